@@ -1,0 +1,1 @@
+"""A tree to findings, capabilities and a verdict. No network, no writes."""

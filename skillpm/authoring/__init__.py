@@ -1,0 +1,1 @@
+"""Writing skills, and finding out why one is not working."""

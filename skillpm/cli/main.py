@@ -1,0 +1,139 @@
+"""The `skill` command: finds a subcommand without importing the others, and turns errors into exit codes."""
+
+import errno
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from skillpm import __version__
+from skillpm.cli import output
+from skillpm.cli.console import console
+from skillpm.errors import SkillpmError, did_you_mean
+
+# Each name is a module of `skillpm.cli.commands` with a `command` in it.
+SECTIONS = {
+    "Use skills": {
+        "add": "Audit, install and pin skills from a source",
+        "install": "Make the agents' folders match the lock",
+        "remove": "Remove skills",
+        "list": "List installed skills",
+        "verify": "Check that manifest, lock and folders agree",
+        "audit": "Show what skills can do and what is risky",
+    },
+    "Keep them current": {
+        "outdated": "Show which skills have changed upstream",
+        "diff": "Show what an update would change, or your edits",
+        "update": "Move skills to their newest allowed version",
+        "rollback": "Undo the last change",
+        "enable": "Switch skills back on",
+        "disable": "Switch skills off, keeping pins and edits",
+        "import": "Adopt skills installed by other tools",
+        "cache": "Inspect or empty the download cache",
+    },
+    "Find skills": {
+        "search": "Search the indexes",
+        "info": "Describe a skill without installing it",
+        "index": "Build and manage indexes",
+    },
+    "Write and debug": {
+        "init": "Start a new skill",
+        "lint": "Check skills against the spec and good practice",
+        "doctor": "Find out why an agent does not use a skill",
+        "show": "Print a skill or one of its files",
+    },
+    "Run": {
+        "run": "Run a skill",
+        "test": "Run a skill's test cases",
+        "serve": "Offer skills to agents over MCP",
+    },
+}
+COMMANDS = [name for section in SECTIONS.values() for name in section]
+ALIASES = {
+    **dict.fromkeys(("a",), "add"),
+    **dict.fromkeys(("i", "experimental_install"), "install"),
+    **dict.fromkeys(("rm", "r", "uninstall"), "remove"),
+    **dict.fromkeys(("find", "f", "s"), "search"),
+    "ls": "list",
+    "check": "outdated",
+    "upgrade": "update",
+    "use": "show",
+}
+_OS_HINTS = {
+    errno.ENOSPC: "Free some disk space and try again.",
+    errno.EDQUOT: "Free some disk space and try again.",
+    errno.EROFS: "Run this where the disk can be written to.",
+    errno.EACCES: "Check the permissions, and close any program that holds the file open.",
+    errno.EPERM: "Check the permissions, and close any program that holds the file open.",
+}
+
+
+class Main(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = ALIASES.get(cmd_name, cmd_name)
+        if name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(f"No such command {cmd_name!r}. {did_you_mean(cmd_name, COMMANDS)}".strip())
+        command: click.Command = import_module(f"skillpm.cli.commands.{name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(8), summary) for name, summary in commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            console().say("Interrupted.")
+            ctx.exit(130)
+        except Exception as error:
+            problem = _explain(error)
+            console().say(output.style("error", "red", bold=True), ": ", problem.message)
+            for detail in problem.details:
+                console().say("  ", detail)
+            if problem.hint:
+                console().say(output.style("hint", "cyan", bold=True), ": ", problem.hint)
+            ctx.exit(problem.exit_code)
+        finally:
+            console().clear()
+
+
+def _explain(error: Exception) -> SkillpmError:
+    if isinstance(error, SkillpmError):
+        return error
+    if os.environ.get("SKILLPM_TRACEBACK"):
+        raise error
+    if isinstance(error, OSError):
+        subject = f"cannot use {error.filename}: " if error.filename else ""
+        hint = _OS_HINTS.get(error.errno or 0, "Check that path and try again.")
+        return SkillpmError(f"{subject}{error.strerror or error}", hint)
+    hint = "This is a bug in skillpm. Please report it, with the output under SKILLPM_TRACEBACK=1."
+    return SkillpmError(f"unexpected {type(error).__name__}: {error}", hint)
+
+
+@click.group(cls=Main, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, "-v", "-V", "--version", message="skillpm %(version)s")
+def cli() -> None:
+    """Audit, install and pin agent skills.
+
+    \b
+    Example:
+      skill add dietrichgebert/ponytail
+    """
+
+
+def main() -> None:
+    cli(
+        prog_name="skillpm" if "skillpm" in os.path.basename(sys.argv[0]) else "skill",
+        windows_expand_args=False,
+    )

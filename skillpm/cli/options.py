@@ -1,0 +1,42 @@
+"""Flags that mean the same on every command."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from skillpm.cli.console import console
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+global_ = click.option(
+    "-g", "--global", "is_global", is_flag=True, help="Use your own skills, not the project's."
+)
+yes = click.option("-y", "--yes", is_flag=True, help="Answer questions with yes. Never approves a finding.")
+allow = click.option(
+    "--allow", metavar="RULE", multiple=True, help="Approve this rule's findings, as they are now."
+)
+force = click.option(
+    "--force", is_flag=True, help="Replace edited or unmanaged folders, after backing them up."
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Show what would change and change nothing.")
+offline = click.option("--offline", is_flag=True, envvar="SKILLPM_OFFLINE", help="Use only the cache.")
+json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def _set_verbosity(_context: click.Context, _parameter: click.Parameter, level: int | None) -> None:
+    if level:
+        console().verbosity = level
+
+
+def verbosity(command: F) -> F:
+    """`-q` and `-v`, which set the console and do not reach the command's function."""
+    for flags, level, text in (
+        (("-v", "--verbose"), 1, "Show each step."),
+        (("-q", "--quiet"), -1, "Show only results, warnings and errors."),
+    ):
+        option = click.option(
+            *flags, flag_value=level, type=int, expose_value=False, callback=_set_verbosity, help=text
+        )
+        command = option(command)
+    return command

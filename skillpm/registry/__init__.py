@@ -1,0 +1,1 @@
+"""The static index: building, searching and advisories."""

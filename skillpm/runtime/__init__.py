@@ -1,0 +1,1 @@
+"""Running, testing and serving skills."""

@@ -1,0 +1,1 @@
+"""Source text to a pinned tree, through git, a folder or HTTP; and the cache."""

@@ -1,0 +1,1 @@
+"""Builders for the repositories, servers and homes that tests run against."""
