@@ -1,0 +1,1 @@
+"""The pipeline and function formats, read into values. Nothing here runs a skill."""
