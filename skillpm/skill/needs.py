@@ -15,7 +15,7 @@ from skillpm.skill.model import Kind, Skill
 from skillpm.skill.paths import is_use_artifact
 from skillpm.skill.tree import Tree
 
-_METADATA_KEYS = ("openclaw", "clawdbot", "clawdis")
+METADATA_KEYS = ("openclaw", "clawdbot", "clawdis")
 _INSTALLERS = {
     "brew": ("formula", "brew install"),
     "node": ("package", "npm install --global"),
@@ -33,7 +33,7 @@ _SYSTEM_INSTALLERS = {
 _MAX_SCANNED_BYTES = 2**21
 _UPWARD_PATH = re.compile(r"\.\./[\w./@+-]*")
 # How skills spell their own folder: `{baseDir}`, `${CLAUDE_SKILL_DIR}`, `<skill-root>`.
-SKILL_FOLDER = r"(?:\$?\{\{?|\$|<)\w*(?:skill[_-]?(?:dir|directory|root|path|folder)|base_?dir)(?:\}\}?|>)?"
+SKILL_FOLDER = r"(?:\$?\{\{?|\$|<)(?:(?:claude_)?skill[_-]?(?:dir|root|path)|base_?dir)(?:\}\}?|>)?"
 _AFTER_SKILL_FOLDER = re.compile(SKILL_FOLDER + r"""["']?/\Z""", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[\w@][\w@./+=:-]*")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -189,7 +189,7 @@ def _names(value: object) -> list[str]:
 
 def _extension(fields: dict[str, Any]) -> dict[str, Any]:
     metadata = _mapping(fields.get("metadata"))
-    return next((metadata[key] for key in _METADATA_KEYS if isinstance(metadata.get(key), dict)), {})
+    return next((metadata[key] for key in METADATA_KEYS if isinstance(metadata.get(key), dict)), {})
 
 
 def _installers(entries: object) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,186 @@
+"""Links and paths that lead nowhere, and references that nothing leads to."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import unquote
+
+from skillpm.audit.report import Finding, Severity
+from skillpm.authoring.lint.rules import finding
+from skillpm.authoring.lint.subject import Subject, is_markdown, parents
+from skillpm.skill.needs import SKILL_FOLDER
+
+REFERENCE_FOLDERS = ("references/", "reference/")
+_NOT_A_LOCAL_PATH = re.compile(r"^(?:[A-Za-z][\w+.-]*:|[/~#@]|www\.)|[{}<>$*|\[\]…]|\.\.\.")
+_FILE_LIKE = re.compile(r"\.[A-Za-z]\w{0,7}$|/$")
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:^|[/_-])(?:path/to|your|my|foo|bar|xxx*|x|nnn+|yyyy|name|filename)(?:[/_.-]|$)"
+)
+_OWN_PATH = re.compile(
+    rf"""(?:(?P<anchor>(?i:{SKILL_FOLDER}))["']?/|(?<![\w./~}}>$*:@\\-])(?:\./)?(?=(?:scripts|references?|assets)/))"""
+    r"(?P<path>[\w./-]{1,200}\.[A-Za-z]\w{0,7})(?![\w/*{<$-]|\.[\w*{<])",
+    re.ASCII,
+)
+_NOT_AN_INSTRUCTION = re.compile(
+    r"(?i)\b(?:e\.g|examples?|such as|like|create[sd]?|generate[sd]?|writes?|saves?|add|if|your|"
+    r"(?:project|repo|repository)(?:'s)?|[\w`]'s|not|never|bad|wrong)\b|例如|比如|示例|创建|生成|保存|写入|如果|项目"
+)
+_WORKS_ELSEWHERE = re.compile(r"git clone |github\.com/|\bcd [\w~$]")
+_RUNS = re.compile(r"(?:\$ )?(?:(?:python3?|bash|sh|node|bun|uv|npx|pwsh) |(?:\./)?scripts/)")
+_TOKEN = re.compile(r"[\w./*-]+", re.ASCII)
+_FOR_PEOPLE = re.compile(r"(?i)(?:readme|license|licence|notice|changelog|contributing|sources|[_.]).*")
+
+
+class Links:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._definition = subject.skill.definition
+
+    def findings(self) -> Iterator[Finding]:
+        for path in self._subject.documents:
+            if path == self._definition or path.startswith(REFERENCE_FOLDERS):
+                yield from self._broken_links(path)
+        yield from self._missing_files()
+        yield from self._reference_findings()
+
+    def _broken_links(self, path: str) -> Iterator[Finding]:
+        if "](" not in self._subject.text(path) and "]:" not in self._subject.text(path):
+            return
+        severity = Severity.HIGH if path == self._definition else Severity.MEDIUM
+        seen = set()
+        for link, line in self._subject.page(path).links:
+            target = unquote(re.split("[#?]", link, maxsplit=1)[0])
+            if target in seen or _NOT_A_LOCAL_PATH.search(target) or not _FILE_LIKE.search(target):
+                continue
+            seen.add(target)
+            # Agents are told that paths start at the skill's folder, so either reading will do.
+            readings = (posixpath.join(posixpath.dirname(path), target), target)
+            if not any(map(self._exists, readings)) and not _PLACEHOLDER.search(target):
+                yield finding("broken-link", path, line, self._absence(target), severity)
+
+    def _missing_files(self) -> Iterator[Finding]:
+        page = self._subject.page(self._definition)
+        text = self._subject.text(self._definition)
+        lines = [line.strip() for line in text.split("\n")]
+        in_block = {span.line for span in page.code if span.text.strip() == lines[span.line - 1]}
+        works_elsewhere = _WORKS_ELSEWHERE.search(text) is not None
+        first_lines: dict[str, int] = {}
+        excused = {posixpath.normpath(link.text.partition("#")[0]) for link in page.links}
+        for number, line in enumerate(lines, 1):
+            mentions = list(_OWN_PATH.finditer(line)) if "/" in line else []
+            doubtful = mentions and _NOT_AN_INSTRUCTION.search(_OWN_PATH.sub("", line))
+            for found in mentions:
+                path = posixpath.normpath(found["path"])
+                top = path.partition("/")[0]
+                is_output = line[max(found.start() - 3, 0) : found.start()].endswith(("> ", "-o "))
+                # Where the skill has no such folder, the path may well be another project's.
+                is_foreign = top not in self._subject.folders and (
+                    (top == "scripts" and works_elsewhere) or (number in in_block and not _RUNS.match(line))
+                )
+                if _PLACEHOLDER.search(path) or (not found["anchor"] and (doubtful or is_output)):
+                    excused.add(path)
+                elif found["anchor"] or not is_foreign:
+                    first_lines.setdefault(path, number)
+        for path, number in first_lines.items():
+            if path not in excused and not self._exists(path) and not self._exists_above(path):
+                yield finding("missing-file", self._definition, number, self._absence(path))
+
+    def _exists(self, path: str) -> bool:
+        """Inside the skill, letter case counts even on a system that ignores it."""
+        path = posixpath.normpath(path)
+        tree = self._subject.tree
+        if path in tree or path in self._subject.folders or path == ".":
+            return True
+        elsewhere = path.startswith("..") or not self._omitted.isdisjoint([path, *parents(path)])
+        return elsewhere and "\0" not in path and os.path.exists(self._subject.folder / path)
+
+    @cached_property
+    def _omitted(self) -> set[str]:
+        return {omission.path for omission in self._subject.tree.omitted}
+
+    def _exists_above(self, path: str) -> bool:
+        """A project's own skill names the project's files, and a plugin's skill the plugin's."""
+        for folder in self._subject.folder.parents:
+            if os.path.exists(folder / path):
+                return True
+            if os.path.exists(folder / ".git"):
+                break
+        return False
+
+    def _absence(self, path: str) -> str:
+        near = self._by_name.get(posixpath.basename(path).casefold())
+        return f"{path[:200]} does not exist" + (f", but {near} does" if near else "")
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        return {posixpath.basename(path).casefold(): path for path in self._subject.files if "/" in path}
+
+    def _reference_findings(self) -> Iterator[Finding]:
+        subject = self._subject
+        references = [
+            path
+            for path in subject.files
+            if path.startswith(REFERENCE_FOLDERS) and not _FOR_PEOPLE.fullmatch(posixpath.basename(path))
+        ]
+        if not references:
+            return
+        reached_from = self._reach()
+        deep = []
+        for path in references:
+            via = reached_from.get(path)
+            if via is None:
+                yield finding(
+                    "unused-reference", path, 1, f"nothing that {self._definition} leads to names it"
+                )
+            elif via != self._definition and is_markdown(via) and is_markdown(path):
+                deep.append(path)
+        # A bare word such as "python" may or may not mean python.md, so it is no ground for either finding.
+        named = (path for path in deep if posixpath.basename(path) in subject.text(reached_from[path]))
+        if first := next(named, None):
+            more = f", and {len(deep) - 1} more lie as deep" if len(deep) > 1 else ""
+            yield finding("deep-reference", reached_from[first], 1, f"it is the way to {first}{more}")
+
+    def _reach(self) -> dict[str, str]:
+        """Each file that mentions lead to from the defining file, with the file that first names it."""
+        subject = self._subject
+        named_by: dict[str, list[str]] = defaultdict(list)
+        unusual = []
+        for path in subject.files:
+            name = posixpath.basename(path)
+            if _TOKEN.fullmatch(name):
+                for key in (name, posixpath.splitext(name)[0]):
+                    named_by[key.lower()].append(path)
+            else:
+                unusual.append(path)
+            for folder in parents(path):
+                named_by[posixpath.basename(folder).lower() + "/"].append(path)
+        reached = {self._definition: self._definition}
+        pending = deque([self._definition])
+        while pending and len(reached) < len(subject.files):
+            source = pending.popleft()
+            text = subject.text(source)
+            named = [path for key in sorted(_keys(text) & named_by.keys()) for path in named_by.pop(key)]
+            if unusual := [path for path in unusual if path not in reached]:
+                plain = unquote(text)
+                named += [
+                    path for path in unusual if posixpath.splitext(posixpath.basename(path))[0] in plain
+                ]
+            for path in named:
+                if path not in reached:
+                    reached[path] = source
+                    pending.append(path)
+        return reached
+
+
+def _keys(text: str) -> set[str]:
+    """The last part of every word or path; for `rules/`, `rules/*.md` or `rules/{id}`, `rules/`."""
+    keys = set()
+    for token in set(_TOKEN.findall(text.lower())):
+        *folders, last = token.strip("*").rstrip(".").split("/")
+        keys.add(last)
+        if folders and (not last or "*" in last or last.endswith(("-", "_"))):
+            keys.add(folders[-1] + "/")
+    return keys
