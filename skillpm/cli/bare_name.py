@@ -6,10 +6,10 @@ import click
 
 from skillpm.cli import output
 from skillpm.cli.console import console
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.registry.database import Database, Found
-from skillpm.registry.entries import Entry
-from skillpm.registry.search import named
+from skillpm.registry.entries import Entry, arguments_for
+from skillpm.registry.search import Filters, named, search
 from skillpm.sources.spec import Origin, parse_source
 
 _MOST_LISTED = 20
@@ -20,7 +20,7 @@ def source_for(name: str, yes: bool) -> str:
 
     A name proves nothing about who wrote a skill, so `--yes` does not stand in for that person.
     """
-    entry, index_name = only_skill_named(name)
+    entry, index_name = only_skill_named(name, "add")
     text = _selecting(entry)
     if yes or text is None or not output.is_interactive():
         problem = f"{name!r} is a name, not a source; the {index_name} index has it in {entry.short_source}"
@@ -33,20 +33,25 @@ def source_for(name: str, yes: bool) -> str:
     return text
 
 
-def only_skill_named(name: str) -> Found:
+def only_skill_named(name: str, command: str) -> Found:
     with Database(console()) as database:
         candidates = named(database, name)
         if len(candidates) == 1:
             return candidates[0]
         if candidates:
             problem = f"{len(candidates)} indexed skills are called {name!r}"
-            raise SkillpmError(problem, "Name the source too, as above.", _commands(candidates))
-        hint = "Give its source, such as owner/repo or ./folder, or look for it with `skill search`."
+            raise SkillpmError(problem, "Name the source too, as above.", _commands(candidates, command))
+        similar = [entry.name for entry, _ in search(database, name, Filters(), _MOST_LISTED).found]
+        hint = (
+            did_you_mean(name, similar)
+            + "Give a source, such as owner/repo or ./folder, or try `skill search`."
+        )
         raise SkillpmError(f"no indexed skill is called {name!r}", hint)
 
 
-def _commands(candidates: list[Found]) -> Iterable[str]:
-    yield from (found.entry.install_command for found in candidates[:_MOST_LISTED])
+def _commands(candidates: list[Found], command: str) -> Iterable[str]:
+    for entry, _ in candidates[:_MOST_LISTED]:
+        yield f"skill {command} {arguments_for(entry.short_source, entry.selector)}"
     if len(candidates) > _MOST_LISTED:
         yield f"and {len(candidates) - _MOST_LISTED:,} more"
 

@@ -19,10 +19,11 @@ from skillpm.registry.words import is_unspaced, words_of
 # shorter the name that holds it, hence three columns for names. `words_of` has already divided the text.
 _TABLES = """
     CREATE TABLE about (stamp TEXT);
-    CREATE TABLE skills (id INTEGER PRIMARY KEY, name TEXT, owner TEXT, verdict TEXT, index_name TEXT);
+    CREATE TABLE skills (
+        id INTEGER PRIMARY KEY, name TEXT, owner TEXT, verdict TEXT, kinds TEXT, index_name TEXT
+    );
     CREATE INDEX skills_by_name ON skills (name);
     CREATE TABLE entries (id INTEGER PRIMARY KEY, entry TEXT);
-    CREATE TABLE capabilities (id INTEGER PRIMARY KEY, lines TEXT);
     CREATE TABLE spellings (word TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID;
     CREATE VIRTUAL TABLE words USING fts5(
         whole_name, short_name, long_name, terms, topics, source, content = '', tokenize = 'porter ascii'
@@ -47,12 +48,11 @@ def compile_indexes(indexes: Sequence[LocalIndex], stamp: str) -> sqlite3.Connec
         address = address_of(entry.source)
         name = words_of(entry.name)
         spellings.update({*name, "".join(name)})
-        facts = (number, entry.name, address.owner, entry.verdict, index.name)
-        capabilities = "".join(f"\n{capability}" for capability in entry.capabilities).casefold() + "\n"
+        kinds = " ".join({capability.partition(":")[0]: None for capability in entry.capabilities})
+        facts = (number, entry.name, address.owner, entry.verdict, _storable(f" {kinds} "), index.name)
         columns = (*_name_columns(name), entry.terms, entry.topics, " ".join(words_of(address.path)))
-        connection.execute("INSERT INTO skills VALUES (?, ?, ?, ?, ?)", facts)
+        connection.execute("INSERT INTO skills VALUES (?, ?, ?, ?, ?, ?)", facts)
         connection.execute("INSERT INTO entries VALUES (?, ?)", (number, json.dumps(entry)))
-        connection.execute("INSERT INTO capabilities VALUES (?, ?)", (number, _storable(capabilities)))
         connection.execute(_ADD_WORDS, (number, *(_storable(_with_signs(text)) for text in columns)))
     connection.executemany("INSERT INTO spellings VALUES (?, ?)", sorted(spellings.items()))
     connection.execute("INSERT INTO words (words) VALUES ('optimize')")

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     terms: str
     """The words of its description, in alphabetical order."""
     topics: str
-    """The other words that it uses most."""
+    """The words that it uses most, the commonest first."""
     description: str | None
 
     @property
@@ -75,9 +75,14 @@ def short_spelling(url: str) -> str:
     return found[1] if found else url
 
 
-def install_command(source: str, selector: str) -> str:
-    words = (word if re.fullmatch(r"[\w./:@+-]+", word) else shlex.quote(word) for word in (source, selector))
-    return "skill add {} --skill {}".format(*words)
+def install_command(source: str, selector: str | None) -> str:
+    return f"skill add {arguments_for(source, selector)}"
+
+
+def arguments_for(source: str, selector: str | None) -> str:
+    """Safe to paste into a shell. Letters of any script need no quotes."""
+    words = [source, "--skill", selector] if selector else [source]
+    return " ".join(word if re.fullmatch(r"[\w./:@+-]+", word) else shlex.quote(word) for word in words)
 
 
 def dump_shard(shard: Shard) -> bytes:

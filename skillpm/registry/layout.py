@@ -10,7 +10,7 @@ from skillpm.registry.local import BUNDLED, MANIFEST, LocalIndex
 from skillpm.tables import Table
 
 VERSION = 1
-SHARDS = "skills"
+SHARDS = "sources"
 MAX_SOURCES = 50_000
 MAX_SKILLS = 500_000
 MAX_FILE_BYTES = 32 * 2**20

@@ -1,0 +1,2 @@
+def synonyms_of(word: str) -> list[str]:
+    return []
