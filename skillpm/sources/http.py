@@ -16,6 +16,7 @@ import truststore
 
 from skillpm import __version__
 from skillpm.errors import SkillpmError
+from skillpm.sources.credentials import token_for
 from skillpm.sources.forges import GITHUB
 from skillpm.sources.timeout import timeout_seconds
 
@@ -45,6 +46,7 @@ class StatusError(SkillpmError):
             hint = "Try again later." if status in _PASSING_FAULTS else "Check the URL."
         super().__init__(f"{shown(url)} answered {status}{phrase}", hint)
         self.status = status
+        self.is_passing = status in _PASSING_FAULTS
 
 
 class Reply(NamedTuple):
@@ -108,8 +110,6 @@ class Http:
         """Anonymous first, so that an expired token cannot fail a public file. Each hop is judged alone."""
         response = self._with_retries(url, headers, into, limit)
         if response.status_code in _MAY_BE_PRIVATE and url.scheme == "https":
-            from skillpm.sources.credentials import token_for
-
             host = url.netloc.decode()
             if token := token_for(GITHUB if host in _GITHUB_FILE_HOSTS else host):
                 return self._with_retries(url, {**headers, "Authorization": f"Bearer {token}"}, into, limit)
