@@ -28,7 +28,7 @@ from skillpm.sources.spec import Source
 from skillpm.tables import read_text
 
 # Raise it when entries would come out differently from the same files, so that all are derived again.
-_RECIPE = "1"
+_RECIPE = "2"
 _SIDE_BY_SIDE = 8
 _NO_ADVISORIES = (
     "# Each [[advisory]] withdraws one `digest`, `commit` or `source`, and gives a `reason` and a `link`.\n"

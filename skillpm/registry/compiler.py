@@ -50,7 +50,7 @@ def compile_indexes(indexes: Sequence[LocalIndex], stamp: str) -> sqlite3.Connec
         spellings.update({*name, "".join(name)})
         kinds = " ".join({capability.partition(":")[0]: None for capability in entry.capabilities})
         facts = (number, entry.name, address.owner, entry.verdict, _storable(f" {kinds} "), index.name)
-        columns = (*_name_columns(name), entry.terms, entry.topics, " ".join(words_of(address.path)))
+        columns = (*_name_columns(name), entry.terms, entry.topics, _source_words(address.path))
         connection.execute("INSERT INTO skills VALUES (?, ?, ?, ?, ?, ?)", facts)
         connection.execute("INSERT INTO entries VALUES (?, ?)", (number, json.dumps(entry)))
         connection.execute(_ADD_WORDS, (number, *(_storable(_with_signs(text)) for text in columns)))
@@ -81,6 +81,10 @@ def _name_columns(name: list[str]) -> tuple[str, str, str]:
     """The name run together, as in `nextjs`, and its words in the column for its length."""
     whole, words = "".join(name), " ".join(name)
     return whole, words if len(name) == 2 else "", words if len(name) > 2 else ""
+
+
+def _source_words(path: str) -> str:
+    return " ".join(word for word in words_of(path) if word not in ("skill", "skills", "agent", "agents"))
 
 
 def _with_signs(text: str) -> str:

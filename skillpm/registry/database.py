@@ -17,7 +17,7 @@ from skillpm.reporter import Reporter
 
 FILE = "search.db"
 # Raise it when the tables or the making of words change.
-_SCHEMA_VERSION = 1
+_SCHEMA_VERSION = 2
 
 
 class Found(NamedTuple):

@@ -1,23 +1,20 @@
 """Finding skills by words or by name. FTS5 ranks with BM25; a name counts for more than a description."""
 
 import json
-from collections.abc import Sequence
-from itertools import pairwise
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillpm.errors import SkillpmError
 from skillpm.registry.database import Database, Found
-from skillpm.registry.spelling import guesses
-from skillpm.registry.synonyms import synonyms_of
-from skillpm.registry.words import STOP_WORDS, is_unspaced, words_of
+from skillpm.registry.query import Query, Term, parse_query
 from skillpm.skill.paths import folder_name
 
-MAX_QUERY_LENGTH = 1000
-MAX_QUERY_WORDS = 32
-
 # In the order of the table's columns: whole, short and long names, terms, topics, source.
-_SCORE = "bm25(words, 6.0, 4.0, 2.5, 1.0, 0.6, 0.8)"
-_LEAST_SHARE_OF_BEST = 0.3
+_SCORE = "-bm25(words, 6.0, 4.0, 2.5, 1.0, 0.6, 0.8)"
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+_FEWEST_CANDIDATES = 100
+_MOST_SCORED = 5000
+_LEAST_SHARE_OF_BEST = 0.15
 
 
 class Filters(NamedTuple):
@@ -34,7 +31,6 @@ class Filters(NamedTuple):
 class Results(NamedTuple):
     found: list[Found]
     corrections: dict[str, list[str]]
-    """Words that no skill has, and what was searched for in their place."""
 
 
 def named(database: Database, name: str) -> list[Found]:
@@ -43,70 +39,75 @@ def named(database: Database, name: str) -> list[Found]:
     return [database.found(number) for (number,) in rows]
 
 
-def search(database: Database, query: str, filters: Filters, limit: int) -> Results:
-    """The best first. An empty query gives whatever passes the filters, in name order."""
-    if len(query) > MAX_QUERY_LENGTH:
-        raise SkillpmError(f"the query is longer than {MAX_QUERY_LENGTH:,} characters", "Use a few words.")
+def search(database: Database, text: str, filters: Filters, limit: int) -> Results:
+    """The best first, after any skill of exactly that name. No text gives all that pass, in name order."""
     passes, values = _condition(filters)
-    corrections: dict[str, list[str]] = {}
-    if not query.strip():
-        sql = f"SELECT id FROM skills WHERE {passes} ORDER BY name, id LIMIT ?"
-        numbers = [number for (number,) in database.rows(sql, [*values, limit])]
-    else:
-        terms, corrections = _terms(database, query)
-        numbers = _ranked(database, terms, folder_name(query), filters, limit) if terms else []
-    return Results([database.found(number) for number in numbers], corrections)
+    if not text.strip():
+        rows = database.rows(
+            f"SELECT id FROM skills WHERE {passes} ORDER BY name, id LIMIT ?", [*values, limit]
+        )
+        return Results([database.found(number) for (number,) in rows], {})
+    query = parse_query(database, text)
+    sql = f"SELECT id FROM skills WHERE name {_IN_LIST} AND {passes} LIMIT ?"
+    exact = {number for (number,) in database.rows(sql, [json.dumps(query.names), *values, limit])}
+    candidates = _candidates(database, query.terms, filters, max(limit, _FEWEST_CANDIDATES))
+    scores = _scores(database, query, {*exact, *candidates})
+    least = max(scores.values(), default=0) * _LEAST_SHARE_OF_BEST
+    kept = [number for number, score in scores.items() if number in exact or score >= least]
+    kept.sort(key=lambda number: (number not in exact, -scores[number], number))
+    return Results([database.found(number) for number in kept[:limit]], query.corrections)
 
 
-def _terms(database: Database, query: str) -> tuple[list[str], dict[str, list[str]]]:
-    """An FTS5 expression for each word of the query that can match something."""
-    typed = words_of(query)
-    words = [word for word in typed if word not in STOP_WORDS] or typed
-    words = list(dict.fromkeys(words))[:MAX_QUERY_WORDS]
-    # "front end" may be written `frontend`.
-    compounds = [pair for pair in pairwise(typed[: 2 * MAX_QUERY_WORDS]) if not is_unspaced(pair[1])]
-    compounds = [pair for pair in compounds if _count(database, _any_of(["".join(pair)]))]
-    terms, corrections = [], {}
-    for word in words:
-        forms = [word, *synonyms_of(word), *("".join(pair) for pair in compounds if word in pair)]
-        if not _count(database, _any_of(forms)):
-            forms = guesses(database, word)
-            if not forms:
-                continue
-            corrections[word] = forms
-        terms.append(_any_of(forms))
-    return terms, corrections
-
-
-def _ranked(database: Database, terms: list[str], name: str, filters: Filters, limit: int) -> list[int]:
+def _candidates(database: Database, terms: list[Term], filters: Filters, wanted: int) -> list[int]:
+    """The best by BM25 alone. Scoring is the slow part, so in a large index the likeliest are tried first."""
     passes, values = _condition(filters)
     joined = "CROSS JOIN skills ON id = words.rowid" if any(filters) else ""
-    sql = f"SELECT words.rowid, {_SCORE} AS score FROM words {joined} WHERE words MATCH ? AND {passes}"
-    rows = database.rows(f"{sql} ORDER BY score, words.rowid LIMIT ?", [" OR ".join(terms), *values, limit])
-    ranked = [number for number, score in rows if score <= rows[0][1] * _LEAST_SHARE_OF_BEST]
-    sql = f"SELECT id FROM skills WHERE name = ? AND {passes} LIMIT ?"
-    exact = {number for (number,) in database.rows(sql, [name, *values, limit])}
-    return sorted(dict.fromkeys([*ranked, *sorted(exact)]), key=lambda number: number not in exact)[:limit]
+    matches = f"SELECT words.rowid FROM words {joined} WHERE words MATCH ? AND {passes}"
+    sql = f"{matches} ORDER BY {_SCORE} DESC LIMIT ?"
+    numbers: dict[int, None] = {}
+    for expressions in _widening(terms):
+        for expression in expressions:
+            numbers |= {number: None for (number,) in database.rows(sql, [expression, *values, wanted])}
+        if len(numbers) >= wanted:
+            break
+    return list(numbers)
 
 
-def _any_of(forms: Sequence[str]) -> str:
-    """Quoted, so that no word is read as FTS5's own syntax. `words_of` lets no quote through."""
-    return "(" + " OR ".join(f'"{form}"' for form in dict.fromkeys(forms)) + ")"
+def _widening(terms: list[Term]) -> Iterator[list[str]]:
+    """Rounds of FTS5 expressions, of which the last matches any term anywhere."""
+    if sum(term.matches for term in terms) > _MOST_SCORED:
+        rarest_first = sorted(terms, key=lambda term: (-term.weight, term.matches))
+        rarest, *others = map(str, rarest_first)
+        in_a_name = f"{{whole_name short_name long_name}}: {rarest}"
+        if others:
+            yield [in_a_name, f"{rarest} AND ({' OR '.join(others)})"]
+        else:
+            yield [in_a_name]
+    if terms:
+        yield [" OR ".join(map(str, terms))]
 
 
-def _count(database: Database, term: str) -> int:
-    ((count,),) = database.rows("SELECT count(*) FROM words WHERE words MATCH ?", [term])
-    return int(count)
+def _scores(database: Database, query: Query, candidates: set[int]) -> dict[int, float]:
+    """BM25 again, with each term's weight, and scaled by the share of the query that a skill has."""
+    # The `+` makes SQLite read each word's matches once, and not once for each candidate.
+    sql = f"SELECT rowid, {_SCORE} FROM words WHERE words MATCH ? AND +rowid {_IN_LIST}"
+    listed = json.dumps(sorted(candidates))
+    sums, shares = dict.fromkeys(candidates, 0.0), dict.fromkeys(candidates, 0.0)
+    for term in query.terms:
+        best: dict[int, float] = {}
+        for form, weight in term.forms.items():
+            for number, score in database.rows(sql, [form, listed]):
+                best[number] = max(weight * score, best.get(number, 0))
+        for number, score in best.items():
+            sums[number] += term.weight * score
+            shares[number] += term.weight
+    return {number: sums[number] * math.sqrt(shares[number]) for number in candidates}
 
 
 def _condition(filters: Filters) -> tuple[str, list[object]]:
     choices = {"owner": filters.owners, "verdict": filters.verdicts, "index_name": filters.indexes}
     tests = [
-        *(
-            (f"{column} IN (SELECT value FROM json_each(?))", json.dumps(allowed))
-            for column, allowed in choices.items()
-            if allowed
-        ),
+        *((f"{column} {_IN_LIST}", json.dumps(allowed)) for column, allowed in choices.items() if allowed),
         *(("instr(kinds, ?)", f" {kind} ") for kind in filters.having),
         *(("NOT instr(kinds, ?)", f" {kind} ") for kind in filters.lacking),
     ]

@@ -12,13 +12,25 @@ _LEAST_LIKENESS = 0.8
 _LAST_LETTER = "\U0010ffff"
 
 
+def is_name_word(database: Database, word: str) -> bool:
+    return bool(database.rows("SELECT 1 FROM spellings WHERE word = ?", [word]))
+
+
 def guesses(database: Database, word: str) -> list[str]:
+    """For a word that no skill has."""
     if len(word) < _SHORTEST_GUESSED or word.isdigit():
         return []
-    return one_slip_from(database, word) or _completions(database, word) or _alike(database, word)
+    return _one_slip_from(database, word) or _completions(database, word) or _alike(database, word)
 
 
-def one_slip_from(database: Database, word: str) -> list[str]:
+def close_guesses(database: Database, word: str) -> list[str]:
+    """For a word that may be right as it is."""
+    if len(word) <= _SHORTEST_GUESSED or word.isdigit():
+        return []
+    return _completions(database, word) or (_one_slip_from(database, word) if len(word) > 6 else [])
+
+
+def _one_slip_from(database: Database, word: str) -> list[str]:
     """A letter dropped, added, replaced or swapped with its neighbour."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     slips = {head + tail[1:2] + tail[:1] + tail[2:] for head, tail in cuts}

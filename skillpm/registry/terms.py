@@ -18,6 +18,10 @@ _DISCLAIMER = re.compile(
     r"(?i)\b(?:(?:do not|don't|never) (?:use|trigger|invoke|activate)|not (?:intended )?for)\b.*?(?:\.\s|\Z)",
     re.DOTALL,
 )
+_BOILERPLATE = re.compile(
+    r"(?i)\b(?:(?:this|the) skill|(?:the |a )?users? (?:asks?|wants?|mentions?|says?))\b"
+)
+_COMPOUND = re.compile(r"(?<![\w-])[A-Za-z]{2,12}-[A-Za-z]{2,16}(?![\w-])")
 _IN_ANY_SKILL = """
     add ask asks available based best check common create default example examples file files first follow
     full get guide key make md name new next note one output overview practices quick read reference
@@ -29,6 +33,9 @@ _SAYS_NOTHING = STOP_WORDS | frozenset(_IN_ANY_SKILL.split())
 def terms_of(skill: Skill) -> str:
     """The words of the description, and of any tags or keywords beside it."""
     text = " ".join([_DISCLAIMER.sub(" ", skill.description[:_READ_OF_DESCRIPTION]), *_labels(skill)])
+    # "over-engineering" is also one word, and not what its parts say.
+    compounds = " ".join(found.replace("-", "") for found in _COMPOUND.findall(text))
+    text = _BOILERPLATE.sub(" ", f"{text} {compounds}")
     words = dict.fromkeys(word for word in words_of(text) if word not in STOP_WORDS and _is_telling(word))
     return " ".join(sorted(list(words)[:_MOST_TERMS]))
 
