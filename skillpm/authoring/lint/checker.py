@@ -154,8 +154,10 @@ def _report_duplicates(skills: list[_Compared]) -> None:
     first: dict[str, _Compared] = {}
     for one in skills:
         other = first.setdefault(one.linted.name, one)
-        if other is not one:
-            is_copy = one.hash == other.hash and one.linted.folder.parent != other.linted.folder.parent
+        is_copy = one.hash == other.hash and one.linted.folder.parent != other.linted.folder.parent
+        if other is not one and not (
+            is_copy and "plugins" in _seen_from(one, other) + _seen_from(other, one)
+        ):
             message = (
                 f"{_seen_from(one, other)} is {'a copy, ' if is_copy else ''}also named {one.linted.name}"
             )

@@ -21,15 +21,17 @@ _PLACEHOLDER = re.compile(
 )
 _OWN_PATH = re.compile(
     rf"""(?:(?P<anchor>(?i:{SKILL_FOLDER}))["']?/|(?<![\w./~}}>$*:@\\-])(?:\./)?(?=(?:scripts|references?|assets)/))"""
-    r"(?P<path>[\w./-]{1,200}\.[A-Za-z]\w{0,7})(?![\w/*{<$-]|\.[\w*{<])",
+    r"(?P<path>[\w./-]{1,200}\.[A-Za-z]\w{0,7})(?![\w/*{<$-]|\.[\w*{<]|:\d)",
     re.ASCII,
 )
 _NOT_AN_INSTRUCTION = re.compile(
-    r"(?i)\b(?:e\.g|examples?|such as|like|create[sd]?|generate[sd]?|writes?|saves?|add|if|your|"
+    r"(?i)\b(?:e\.g|examples?|such as|like|create[sd]?|generate[sd]?|writes?|saves?|add|if|would|your|"
     r"(?:project|repo|repository)(?:'s)?|[\w`]'s|not|never|bad|wrong)\b|例如|比如|示例|创建|生成|保存|写入|如果|项目"
 )
 _WORKS_ELSEWHERE = re.compile(r"git clone |github\.com/|\bcd [\w~$]")
 _RUNS = re.compile(r"(?:\$ )?(?:(?:python3?|bash|sh|node|bun|uv|npx|pwsh) |(?:\./)?scripts/)")
+_READ = re.compile(r"(?i)\b(?:see|read|load|follow|consult|refer|use|open|copy)\b|见|阅读|读取|参考|使用")
+_LONGEST_LINE = 1000
 _TOKEN = re.compile(r"[\w./*-]+", re.ASCII)
 _FOR_PEOPLE = re.compile(r"(?i)(?:readme|license|licence|notice|changelog|contributing|sources|[_.]).*")
 
@@ -62,31 +64,45 @@ class Links:
                 yield finding("broken-link", path, line, self._absence(target), severity)
 
     def _missing_files(self) -> Iterator[Finding]:
+        """A path is the skill's own only if every mention of it reads that way."""
         page = self._subject.page(self._definition)
         text = self._subject.text(self._definition)
         lines = [line.strip() for line in text.split("\n")]
         in_block = {span.line for span in page.code if span.text.strip() == lines[span.line - 1]}
         works_elsewhere = _WORKS_ELSEWHERE.search(text) is not None
-        first_lines: dict[str, int] = {}
+        first: dict[str, Finding] = {}
         excused = {posixpath.normpath(link.text.partition("#")[0]) for link in page.links}
         for number, line in enumerate(lines, 1):
-            mentions = list(_OWN_PATH.finditer(line)) if "/" in line else []
-            doubtful = mentions and _NOT_AN_INSTRUCTION.search(_OWN_PATH.sub("", line))
-            for found in mentions:
+            line = line[:_LONGEST_LINE]
+            for found in _OWN_PATH.finditer(line) if "/" in line else ():
                 path = posixpath.normpath(found["path"])
+                if path in excused or self._exists(path):
+                    continue
+                # A line of prose that starts with the path continues a wrapped sentence.
+                is_wrapped = found.start() <= 2 and line[0] not in "-*|" and number not in in_block
+                words = _OWN_PATH.sub("", f"{lines[number - 2][-200:]} {line}" if is_wrapped else line)
                 top = path.partition("/")[0]
-                is_output = line[max(found.start() - 3, 0) : found.start()].endswith(("> ", "-o "))
-                # Where the skill has no such folder, the path may well be another project's.
-                is_foreign = top not in self._subject.folders and (
+                is_another_projects = top not in self._subject.folders and (
                     (top == "scripts" and works_elsewhere) or (number in in_block and not _RUNS.match(line))
                 )
-                if _PLACEHOLDER.search(path) or (not found["anchor"] and (doubtful or is_output)):
+                is_doubtful = (
+                    is_another_projects
+                    or _NOT_AN_INSTRUCTION.search(words)
+                    or line[: found.start()].endswith(("> ", "-o ", '="', "[`", "["))
+                )
+                if (
+                    (is_doubtful and not found["anchor"])
+                    or _PLACEHOLDER.search(path)
+                    or self._exists_nearby(path, words)
+                ):
                     excused.add(path)
-                elif found["anchor"] or not is_foreign:
-                    first_lines.setdefault(path, number)
-        for path, number in first_lines.items():
-            if path not in excused and not self._exists(path) and not self._exists_above(path):
-                yield finding("missing-file", self._definition, number, self._absence(path))
+                else:
+                    is_sure = found["anchor"] or top == "scripts" or _READ.search(words)
+                    severity = Severity.HIGH if is_sure else Severity.MEDIUM
+                    first.setdefault(
+                        path, finding("missing-file", self._definition, number, self._absence(path), severity)
+                    )
+        yield from (found for path, found in first.items() if path not in excused)
 
     def _exists(self, path: str) -> bool:
         """Inside the skill, letter case counts even on a system that ignores it."""
@@ -101,8 +117,11 @@ class Links:
     def _omitted(self) -> set[str]:
         return {omission.path for omission in self._subject.tree.omitted}
 
-    def _exists_above(self, path: str) -> bool:
-        """A project's own skill names the project's files, and a plugin's skill the plugin's."""
+    def _exists_nearby(self, path: str, words: str) -> bool:
+        """In a skill beside this one that `words` name, or in the project or plugin that holds it."""
+        siblings = [name for name in _TOKEN.findall(words) if "-" in name and "/" not in name][:8]
+        if any(os.path.exists(self._subject.folder.parent / name / path) for name in siblings):
+            return True
         for folder in self._subject.folder.parents:
             if os.path.exists(folder / path):
                 return True
@@ -151,7 +170,7 @@ class Links:
         for path in subject.files:
             name = posixpath.basename(path)
             if _TOKEN.fullmatch(name):
-                for key in (name, posixpath.splitext(name)[0]):
+                for key in (name, posixpath.splitext(name)[0], name.partition("-")[0] + "-"):
                     named_by[key.lower()].append(path)
             else:
                 unusual.append(path)
@@ -180,7 +199,7 @@ def _keys(text: str) -> set[str]:
     keys = set()
     for token in set(_TOKEN.findall(text.lower())):
         *folders, last = token.strip("*").rstrip(".").split("/")
-        keys.add(last)
+        keys.add(last.removesuffix("*.md"))
         if folders and (not last or "*" in last or last.endswith(("-", "_"))):
             keys.add(folders[-1] + "/")
     return keys

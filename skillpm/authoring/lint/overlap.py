@@ -16,6 +16,7 @@ _LONGEST_READ = 2048
 _MOST_RIVALS = 3
 _MOST_PER_WORD = 24
 """Bounds the comparisons for one description, and so keeps the whole linear."""
+_PROPER_NOUN = re.compile(r"(?<=\w )[A-Z]\w+")
 _SENTENCE_END = re.compile(r"\.\s|。")
 _DISCLAIMER = re.compile(
     r"(?i)(?:\b(?:do not|don't|never) (?:use|trigger)|\bnot for\b|不适用|不要用|不用于|不负责)[^.。]*"
@@ -57,15 +58,22 @@ def overlaps(entries: Sequence[Entry]) -> Iterator[tuple[int, int, float]]:
 
 def _told_apart(one: Entry, other: Entry) -> bool:
     """Copies of one skill, skills that point to each other, or a family whose members name their subject."""
-    return one.name == other.name or _stands_out(one, other) or _stands_out(other, one)
+    if one.name == other.name or _stands_out(one, other) or _stands_out(other, one):
+        return True
+    return _names_own_product(one, other) and _names_own_product(other, one)
 
 
 def _stands_out(entry: Entry, rival: Entry) -> bool:
     if "-" in rival.name and rival.name not in entry.name and rival.name in entry.description:
         return True
     subject = content_words(entry.name) - content_words(rival.name)
-    return bool(subject & (_opening_words(entry) - _opening_words(rival)))
+    return bool(subject & (content_words(_opening(entry)) - content_words(_opening(rival))))
 
 
-def _opening_words(entry: Entry) -> set[str]:
-    return content_words(_SENTENCE_END.split(entry.description[:_LONGEST_READ], maxsplit=1)[0])
+def _names_own_product(entry: Entry, rival: Entry) -> bool:
+    proper = content_words(" ".join(_PROPER_NOUN.findall(_opening(entry))))
+    return bool(proper - content_words(rival.description[:_LONGEST_READ]))
+
+
+def _opening(entry: Entry) -> str:
+    return _SENTENCE_END.split(entry.description[:_LONGEST_READ], maxsplit=1)[0]

@@ -19,9 +19,9 @@ _PLACEHOLDER = re.compile(
 _WHEN = re.compile(
     r"(?i)\b(?:when(?:ever)?|if (?:the |a )?(?:user|you|asked)|trigger(?:s|ed)?|activates?|invoked?|"
     r"use(?:d|ful)? (?:this |it |only |proactively |skill )*(?:for|to|on|in|if|during|while|as|at)|use this|"
-    r"use cases?|(?:ideal|best|perfect|designed|suitable|intended) for|appl(?:y|ies) to|load (?:this|for)|"
-    r"before|after|any ?time|for (?:any|requests|questions|tasks|users)|user (?:asks|says|wants|needs)|"
-    r"keywords)\b|(?:^|[.。] )for \w"
+    r"use cases?|(?:ideal|best|perfect|designed|suitable|intended) for|appl(?:y|ies|icable) to|"
+    r"load (?:this|for)|before|after|any ?time|for (?:any|requests|questions|tasks|users)|"
+    r"user (?:asks|says|wants|needs)|keywords)\b|(?:^|[.。] )for \w"
     r"|[当當][^。]{1,200}[时時]|[时時](?:候|使用|调用|触发|启用|加载|[，,。])|[适適][用合]|用[于於来]|"
     r"触发|觸發|场景|場景|如果|用户(?:说|提到|要|想|需要|请求|询问)"
 )
@@ -54,7 +54,7 @@ def description_findings(subject: Subject) -> Iterator[Finding]:
     line = line_of(text, key.end()) if (key := re.search(r'(?m)^ *"?description"?:', text)) else 1
     if _PLACEHOLDER.match(skill.description):
         yield finding("vague-description", skill.definition, line, "the description is still a placeholder")
-    elif len(content_words(skill.description)) < _FEWEST_WORDS:
+    elif len(content_words(skill.description)) + _says_when(skill) < _FEWEST_WORDS:
         message = f"{skill.description[:80]!r} says too little to choose the skill by"
         yield finding("vague-description", skill.definition, line, message)
     elif skill.kind is Kind.INSTRUCTIONS and not _says_when(skill):

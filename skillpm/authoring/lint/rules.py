@@ -77,7 +77,7 @@ _RULES = (
     Rule(
         "duplicate-name", _HIGH, "Has the name of another skill",
         "An agent or installer takes one of the two and drops the other. Identical copies are only a "
-        "warning, and copies kept for different agents, as in `.claude` and `.agents`, are not reported.",
+        "warning. Copies kept for a plugin, or for another agent as in `.claude`, are not reported.",
         "Rename or remove one of them.",
     ),
     Rule(
@@ -87,8 +87,8 @@ _RULES = (
     ),
     Rule(
         "missing-file", _HIGH, "Names a script or reference that does not exist",
-        "The step that uses it will fail. Where the path could also mean a file of the user's project, "
-        "it is not reported.",
+        "The step that uses it will fail. A mere mention is a warning, and a path that could mean a file "
+        "of the user's project is not reported.",
         "Correct the path, or add the file.",
     ),
     Rule(
