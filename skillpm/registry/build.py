@@ -24,7 +24,7 @@ from skillpm.skill.discovery import discover
 from skillpm.skill.model import Skill
 from skillpm.skill.tree import Tree
 from skillpm.sources.fetcher import Fetcher, Snapshot
-from skillpm.sources.spec import Source
+from skillpm.sources.spec import Origin, Source
 from skillpm.tables import read_text
 
 # Raise it when entries would come out differently from the same files, so that all are derived again.
@@ -117,7 +117,8 @@ class Builder(NamedTuple):
             listed = Listed(shard.source, len(shard.entries), file, shard_hash(data.decode()))
             # One entry that readers would refuse must cost its own source, not the whole index.
             parse_shard(data.decode(), f"the entries of {source.text}", listed)
-        except SkillpmError as error:
+        except (SkillpmError, OSError) as failure:
+            error = failure if isinstance(failure, SkillpmError) else SkillpmError(str(failure))
             kept = before if earlier else None
             return _Built(Outcome(source.text, Change.FAILED, kept.skills if kept else 0, error), kept)
         finally:
@@ -163,19 +164,24 @@ class Builder(NamedTuple):
         namesakes = Counter(skill.name for skill in skills)
         # A broken connection fails here, and so is not taken for a fault of one skill below.
         listing.prefetch([path for skill in skills for path in listing.under(skill.path)])
-        entries = []
-        for skill, licence in zip(skills, licences_of(listing, skills), strict=True):
+        read = []
+        for skill in skills:
             try:
-                tree = listing.tree(skill.path)
+                read.append((skill, listing.tree(skill.path)))
             except SkillpmError as error:
+                # A site sends each skill by itself, so there this may be the connection after all.
+                if snapshot.source.origin is Origin.WEB:
+                    raise
                 self.reporter.warn(f"left out {skill.name}: {error.message}")
-                continue
-            by_path = namesakes[skill.name] > 1 or bool(snapshot.base)
-            entries.append(self._entry(skill, tree, head, licence, by_path, described))
-        if not entries:
+        if not read:
             hint = "Check the source with `skill add SOURCE --list`, or take it off the list."
             raise SkillpmError(f"{listing.label} has no skill that can be installed", hint)
-        return entries
+        return [
+            self._entry(
+                skill, tree, head, licence, namesakes[skill.name] > 1 or bool(snapshot.base), described
+            )
+            for (skill, tree), licence in zip(read, licences_of(listing, read), strict=True)
+        ]
 
     def _entry(
         self, skill: Skill, tree: Tree, head: Shard, licence: str | None, by_path: bool, described: bool

@@ -47,7 +47,7 @@ class Entry(NamedTuple):
     @property
     def selector(self) -> str:
         """What `--skill` takes to choose it."""
-        return f"./{self.path}" if self.by_path else self.name
+        return f"./{self.path}" if self.by_path and self.path else self.name
 
     @property
     def install_command(self) -> str:
@@ -168,6 +168,8 @@ def _entry(table: Table, shard: Shard) -> Entry:
         raise table.error("`digest` must be `sha256:` and 64 hex digits", REBUILD)
     if entry.verdict not in VERDICTS:
         raise table.error(f"`verdict` must be one of {', '.join(VERDICTS)}", REBUILD)
+    if not (0 <= entry.size < 2**63 and 0 <= entry.files < 2**63):
+        raise table.error("`size` and `files` must be counts", REBUILD)
     if len(entry.capabilities) > MAX_CAPABILITIES:
         raise table.error(f"has more than {MAX_CAPABILITIES:,} capabilities", REBUILD)
     return entry

@@ -9,6 +9,7 @@ from packaging.licenses import InvalidLicenseExpression, canonicalize_license_ex
 from skillpm.skill.listing import Listing, Mode
 from skillpm.skill.model import Skill
 from skillpm.skill.paths import join
+from skillpm.skill.tree import File, Tree
 
 OTHER = "other"
 _FILES = [
@@ -41,16 +42,18 @@ _OPENING = 600
 _ADDED_CONDITIONS = re.compile("commons clause|additional (conditions|restrictions)|modified version of the")
 
 
-def licences_of(listing: Listing, skills: Sequence[Skill]) -> list[str | None]:
+def licences_of(listing: Listing, skills: Sequence[tuple[Skill, Tree]]) -> list[str | None]:
     """For each skill: an expression, `other` for terms that are not recognised, or None for no terms."""
-    nearest = [_nearest_file(listing, skill.path) for skill in skills]
-    listing.prefetch({path for path in nearest if path})
-    files = listing.load({path for path in nearest if path})
-    recognised = {path: _recognised(file.text()[:_READ_OF_FILE]) for path, file in files.items()}
-    return [
-        _declared(skill) or (recognised[path] if path else None)
-        for skill, path in zip(skills, nearest, strict=True)
-    ]
+    licences = [_declared(skill) or _in_own_files(tree) for skill, tree in skills]
+    nearest = {n: _nearest_file(listing, skills[n][0].path) for n, known in enumerate(licences) if not known}
+    paths = {path for path in nearest.values() if path}
+    listing.prefetch(paths)
+    recognised = {path: _recognised(file) for path, file in listing.load(paths).items()}
+    return [known or recognised.get(nearest[n] or "") for n, known in enumerate(licences)]
+
+
+def _in_own_files(tree: Tree) -> str | None:
+    return next((_recognised(tree[name]) for name in _FILES if name in tree), None)
 
 
 def _declared(skill: Skill) -> str | None:
@@ -78,8 +81,8 @@ def _nearest_file(listing: Listing, folder: str) -> str | None:
         folder = posixpath.dirname(folder)
 
 
-def _recognised(text: str) -> str:
-    text = " ".join(re.sub(r"[#*=_]", " ", text).lower().split())
+def _recognised(file: File) -> str:
+    text = " ".join(re.sub(r"[#*=_]", " ", file.text()[:_READ_OF_FILE]).lower().split())
     opening = text[:_OPENING]
     names = [name for name, title in _TITLES.items() if re.search(title, opening)]
     if not names or _ADDED_CONDITIONS.search(opening) or "commons clause" in text:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from skillpm.registry.address import Address, address_of
 from skillpm.registry.layout import read_manifest
@@ -45,14 +46,13 @@ def _gap(address: Address, known: Address) -> int | None:
 
 
 def _is_dressed_up(owner: str, known: str) -> bool:
-    """As in `acme-official` for `acme`, or `acme` for `acme-labs`."""
-    parts, known_parts = ([_skeleton(part) for part in name.split("-")] for name in (owner, known))
-    if len(parts) == len(known_parts):
-        return False
-    short, long = sorted((parts, known_parts), key=len)
-    whole = "".join(short).removesuffix("s")
-    ends = ("".join(end).removesuffix("s") for end in (long[: len(short)], long[-len(short) :]))
-    return whole == next(ends) or (long is parts and whole == next(ends))
+    """As in `acme-official` or `the-acme` for `acme`, and `acme` for `acme-labs`."""
+
+    def stem(name: str) -> str:
+        return _skeleton(name).removesuffix("s")
+
+    undressed = (owner.rpartition("-")[0], owner.partition("-")[2])
+    return stem(known) in map(stem, undressed) or stem(owner) == stem(known.rpartition("-")[0])
 
 
 def _slips(name: str, known: str) -> int | None:
@@ -64,9 +64,11 @@ def _slips(name: str, known: str) -> int | None:
     return distance if distance <= allowed else None
 
 
+@lru_cache(maxsize=64)
 def _skeleton(name: str) -> str:
-    letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return "".join(letters).translate(_ALIKE).replace("rn", "m").replace("vv", "w")
+    if not name.isascii():
+        name = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return name.translate(_ALIKE).replace("rn", "m").replace("vv", "w")
 
 
 def edit_distance(one: str, other: str) -> int:

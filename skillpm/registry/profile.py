@@ -33,8 +33,8 @@ def profiles_of(fetcher: Fetcher, snapshot: Snapshot, skills: Sequence[Skill]) -
     trees = listing.trees(skill.path for skill in skills)
     auditor, advisories, tags = Auditor(fetcher.cache), Advisories.load(), _tags(fetcher, snapshot)
     profiles = []
-    for skill, licence in zip(skills, licences_of(listing, skills), strict=True):
-        tree = trees[skill.path]
+    read = [(skill, trees[skill.path]) for skill in skills]
+    for (skill, tree), licence in zip(read, licences_of(listing, read), strict=True):
         needs = needs_of(skill, tree)
         reached = ((sibling, listing.resolve(join(skill.path, sibling.path))) for sibling in needs.siblings)
         siblings = tuple(

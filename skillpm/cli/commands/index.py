@@ -118,7 +118,7 @@ def add(words: Sequence[str], offline: bool, as_json: bool) -> None:
     index = copies.add_index(words[0] if len(words) == 2 else None, words[-1], console())
     if words[-1].lower().startswith("http://"):
         console().warn("anyone on the network can change an index that is served over plain http")
-    _report([(index, "added")], as_json)
+    _report([(index, "added")], as_json, {})
 
 
 @command.command()
@@ -142,11 +142,9 @@ def update(names: Sequence[str], offline: bool, as_json: bool) -> None:
             errors[index.name] = error
     if not changes and not errors:
         console().note("You have added no index. The bundled one is updated with skillpm.")
-    try:
-        _report(changes, as_json)
-    finally:
-        if errors:
-            raise _failed(errors, "update", "failed; the last good copy stays in use")
+    _report(changes, as_json, errors)
+    if errors:
+        raise _failed(errors, "update", "failed; the last good copy stays in use")
 
 
 @command.command()
@@ -163,6 +161,7 @@ def remove(names: Sequence[str], as_json: bool) -> None:
     indexes = list(dict.fromkeys(map(copies.added_index, names)))
     for index in indexes:
         copies.remove_index(index)
+    _prepare_search()
     if as_json:
         output.print_json({"indexes": [{"name": index.name, "change": "removed"} for index in indexes]})
     else:
@@ -207,15 +206,25 @@ def _facts(index: LocalIndex) -> dict[str, Any]:
     }
 
 
-def _report(changes: Sequence[tuple[LocalIndex, str]], as_json: bool) -> None:
+def _report(
+    changes: Sequence[tuple[LocalIndex, str]], as_json: bool, errors: dict[str, SkillpmError]
+) -> None:
     rows = [{**_facts(index), "change": change} for index, change in changes]
-    # Compiled now, so that the next search does not wait for it.
-    with Database(console()):
-        console().clear()
+    _prepare_search()
     if as_json:
-        output.print_json({"indexes": rows})
+        failures = [{"name": name, "change": "failed", "error": one.message} for name, one in errors.items()]
+        output.print_json({"indexes": rows + failures})
     else:
         output.table((row["name"], row["change"], output.count(row["skills"], "skill")) for row in rows)
+
+
+def _prepare_search() -> None:
+    """So that the next search does not have to. Another index's damage does not undo this command's work."""
+    try:
+        with Database(console()):
+            console().clear()
+    except SkillpmError as error:
+        console().warn(f"{error.message}. {error.hint}")
 
 
 def _check_online(location: str, offline: bool) -> None:

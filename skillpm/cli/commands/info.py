@@ -17,7 +17,7 @@ from skillpm.registry.lookalikes import well_known_near_miss
 from skillpm.registry.profile import Profile, profiles_of
 from skillpm.runtime.tokens import estimate
 from skillpm.skill.discovery import discover, select
-from skillpm.skill.model import Skill
+from skillpm.skill.model import Skill, definition_in
 from skillpm.skill.needs import Needs
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher, Snapshot
@@ -42,7 +42,7 @@ def command(target: str, names: Sequence[str], offline: bool, as_json: bool) -> 
       skill info anthropics/skills --skill pdf
     """
     entry = None
-    if is_bare_name(target) and os.path.isdir(target):
+    if is_bare_name(target) and os.path.isdir(target) and definition_in(os.listdir(target)):
         target = f"./{target}"
     elif is_bare_name(target):
         from skillpm.cli.bare_name import only_skill_named
