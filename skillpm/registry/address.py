@@ -3,7 +3,10 @@
 from typing import NamedTuple
 
 GITHUB = "github.com"
-_HOST_ALIASES = {"github": GITHUB, "gitlab": "gitlab.com", "ssh.github.com": GITHUB}
+_HOST_ALIASES = {
+    **dict.fromkeys(("github", "ssh.github.com", "codeload.github.com", "raw.githubusercontent.com"), GITHUB),
+    "gitlab": "gitlab.com",
+}
 
 
 class Address(NamedTuple):

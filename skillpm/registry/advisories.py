@@ -38,8 +38,11 @@ class Advisories:
         """A commit or a digest is withdrawn wherever it turns up, in a fork or a copy too."""
         if not self._by_subject:
             return []
-        asked = zip(KINDS, (digest, commit, source_url), strict=True)
-        subjects = (_subject(kind, value) for kind, value in asked if value)
+        host, path = address_of(source_url) if source_url else ("", "")
+        parts = path.split("/")
+        # What lies below a withdrawn source, such as its archive's URL, is withdrawn with it.
+        above = [("source", (host, "/".join(parts[:length]))) for length in range(len(parts) + 1)]
+        subjects = dict.fromkeys([_subject("digest", digest or ""), _subject("commit", commit or ""), *above])
         return [advisory for subject in subjects for advisory in self._by_subject.get(subject, ())]
 
 

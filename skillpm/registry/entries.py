@@ -75,13 +75,13 @@ def short_spelling(url: str) -> str:
     return found[1] if found else url
 
 
-def install_command(source: str, selector: str | None) -> str:
-    return f"skill add {arguments_for(source, selector)}"
+def install_command(source: str, *selectors: str) -> str:
+    return f"skill add {arguments_for(source, *selectors)}"
 
 
-def arguments_for(source: str, selector: str | None) -> str:
+def arguments_for(source: str, *selectors: str) -> str:
     """Safe to paste into a shell. Letters of any script need no quotes."""
-    words = [source, "--skill", selector] if selector else [source]
+    words = [source, *(word for selector in selectors for word in ("--skill", selector))]
     return " ".join(word if re.fullmatch(r"[\w./:@+-]+", word) else shlex.quote(word) for word in words)
 
 

@@ -42,6 +42,17 @@ def test_other_sources_are_not(other):
     assert matches(advisory("source", "evil/tools"), other) == []
 
 
+def test_downloads_below_a_source_are_withdrawn_with_it():
+    text = advisory("source", "evil/tools") + advisory("source", "https://evil.invalid")
+    for url in (
+        "github.com/evil/tools/archive/main.zip",
+        "codeload.github.com/evil/tools/zip/v1",
+        "evil.invalid/a",
+    ):
+        assert matches(text, f"https://{url}") == ["source"]
+    assert matches(text, "https://evil.invalid") == ["source"]
+
+
 def test_a_commit_or_digest_is_withdrawn_in_any_source():
     text = advisory("commit", COMMIT.upper()) + advisory("digest", DIGEST)
     assert matches(text, "https://fork.invalid/a/b.git", COMMIT, DIGEST) == ["digest", "commit"]

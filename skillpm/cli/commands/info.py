@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -11,6 +11,8 @@ from skillpm.cli import options, output
 from skillpm.cli.console import console
 from skillpm.cli.findings import print_capabilities, print_findings, report_json, styled_verdict
 from skillpm.errors import SkillpmError
+from skillpm.project.project import load_project
+from skillpm.project.scope import global_scope, project_scope
 from skillpm.registry.advisories import Advisories, Advisory
 from skillpm.registry.entries import Entry, install_command
 from skillpm.registry.lookalikes import well_known_near_miss
@@ -19,12 +21,22 @@ from skillpm.runtime.tokens import estimate
 from skillpm.skill.discovery import discover, select
 from skillpm.skill.model import Skill, definition_in
 from skillpm.skill.needs import Needs
+from skillpm.skill.paths import folder_name
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher, Snapshot
-from skillpm.sources.spec import is_bare_name, parse_source
+from skillpm.sources.spec import Origin, Source, is_bare_name, parse_source
 
 _FILES_SHOWN = 20
 _VERSIONS_SHOWN = 8
+
+
+class Subject(NamedTuple):
+    text: str
+    source: Source
+    names: Sequence[str] = ()
+    entry: Entry | None = None
+    locked_commit: str | None = None
+    """None unless the skill is installed; empty if its source has no commits."""
 
 
 @click.command()
@@ -41,34 +53,25 @@ def command(target: str, names: Sequence[str], offline: bool, as_json: bool) -> 
       skill info ponytail
       skill info anthropics/skills --skill pdf
     """
-    entry = None
-    if is_bare_name(target) and os.path.isdir(target) and definition_in(os.listdir(target)):
-        target = f"./{target}"
-    elif is_bare_name(target):
-        from skillpm.cli.bare_name import only_skill_named
-
-        entry = only_skill_named(target, "info").entry
-        target, names = entry.short_source, names or [entry.selector]
-    source = parse_source(target)
-    if not entry and (known := well_known_near_miss(source.url)):
-        console().warn(f"{source.text} is not {known}, which it resembles")
+    subject = _subject(target)
+    entry, names = subject.entry, [*(names or subject.names)]
     with Fetcher(Cache(), console(), offline) as fetcher:
         try:
-            snapshot = fetcher.open(source)
-            names = [*names, *filter(None, [snapshot.source.skill])]
+            snapshot = fetcher.open(subject.source, subject.locked_commit or "")
+            names += filter(None, [snapshot.source.skill])
             skills = select(snapshot.listing, snapshot.base, names) if names else _all_skills(snapshot)
             if len(skills) > 1 and not names and not as_json:
                 _print_overview(snapshot, skills)
                 return
             profiles = profiles_of(fetcher, snapshot, skills)
         except SkillpmError as error:
-            if entry is None:
+            if entry is None or names != [entry.selector]:
                 raise
             console().warn(f"{error.message}; showing only what the index recorded")
             _show_entry(entry, as_json)
             return
         console().clear()
-        if entry and all(profile.tree.digest != entry.digest for profile in profiles):
+        if entry and names == [entry.selector] and profiles[0].tree.digest != entry.digest:
             console().note(f"{entry.name} has changed since it was indexed; this is how it is now.")
         if as_json:
             output.print_json({"skills": [_as_json(snapshot, profile) for profile in profiles]})
@@ -76,7 +79,33 @@ def command(target: str, names: Sequence[str], offline: bool, as_json: bool) -> 
         for number, profile in enumerate(profiles):
             if number:
                 output.line()
-            _print(snapshot, profile, target, names[number] if len(names) == len(profiles) else None)
+            _print(snapshot, profile)
+        if subject.locked_commit is None and not any(profile.advisories for profile in profiles):
+            selectors = [name for name in names if name != snapshot.source.skill]
+            _print_command(install_command(subject.text, *selectors))
+
+
+def _subject(target: str) -> Subject:
+    """A name means an installed skill, else a skill's folder here, else an indexed skill."""
+    if not is_bare_name(target):
+        source = parse_source(target)
+        if known := well_known_near_miss(source.url):
+            console().warn(f"{source.text} is not {known}, which it resembles")
+        return Subject(target, source)
+    for scope in filter(None, (project_scope(), global_scope())):
+        if pin := load_project(scope, console()).pins.get(folder_name(target)):
+            source = pin.as_source()._replace(ref=pin.ref or None)
+            if source.origin is Origin.FOLDER:
+                source = source._replace(url=os.path.normpath(scope.root / source.url))
+            console().note(f"{pin.name} is installed; this is the source that {scope.lock_path} pins.")
+            selector = f"./{pin.path}" if pin.path else pin.skill or pin.name
+            return Subject(pin.source, source, [selector], locked_commit=pin.commit)
+    if os.path.isdir(target) and definition_in(os.listdir(target)):
+        return _subject(f"./{target}")
+    from skillpm.cli.bare_name import only_skill_named
+
+    entry = only_skill_named(target, "info").entry
+    return Subject(entry.short_source, parse_source(entry.short_source), [entry.selector], entry)
 
 
 def _all_skills(snapshot: Snapshot) -> Sequence[Skill]:
@@ -114,7 +143,7 @@ def _as_json(snapshot: Snapshot, profile: Profile) -> dict[str, Any]:
     }
 
 
-def _print(snapshot: Snapshot, profile: Profile, target: str, selector: str | None) -> None:
+def _print(snapshot: Snapshot, profile: Profile) -> None:
     skill, tree, tokens = profile.skill, profile.tree, _tokens(profile.skill)
     every = console().verbosity > 0
     _print_head(skill.name, profile.report.verdict(), skill.description, profile.advisories)
@@ -125,7 +154,7 @@ def _print(snapshot: Snapshot, profile: Profile, target: str, selector: str | No
     _print_facts(
         source=snapshot.source.url,
         path=skill.path,
-        commit=snapshot.commit and f"{snapshot.commit} ({snapshot.ref})",
+        commit=snapshot.commit + (f" ({snapshot.ref})" if snapshot.ref not in ("", snapshot.commit) else ""),
         digest=tree.digest,
         versions=_some(profile.versions, None if every else _VERSIONS_SHOWN) or "none tagged",
         licence=profile.license or "none found",
@@ -143,8 +172,6 @@ def _print(snapshot: Snapshot, profile: Profile, target: str, selector: str | No
     print_capabilities(profile.report.capabilities, every=every)
     _heading("Findings", profile.report.findings)
     print_findings(profile.report.findings)
-    if not profile.advisories:
-        _print_command(install_command(target, None if snapshot.source.skill else selector or skill.name))
 
 
 def _show_entry(entry: Entry, as_json: bool) -> None:
