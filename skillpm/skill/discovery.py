@@ -28,6 +28,10 @@ _VENDORED_FOLDERS = frozenset({"node_modules", ".venv", "site-packages"})
 _SAMPLE_FOLDERS = frozenset({"example", "examples", "docs", "doc", "samples", "template", "templates"})
 
 
+class NoSuchSkill(SkillpmError):
+    """The source could be read, and offers no skill of that name."""
+
+
 class PassedOver(NamedTuple):
     path: str
     reason: str
@@ -150,7 +154,7 @@ def _no_such_skill(listing: Listing, name: str, catalogue: Catalogue) -> Skillpm
         if folder_name(posixpath.basename(path)) == folder_name(name)
     ]
     hint = did_you_mean(name, (skill.name for skill in catalogue.skills)) + "`--list` shows what it offers."
-    return SkillpmError(f"{listing.label} has no skill named {name!r}", hint, hidden)
+    return NoSuchSkill(f"{listing.label} has no skill named {name!r}", hint, hidden)
 
 
 def _is_pipeline(skill: Skill) -> bool:
