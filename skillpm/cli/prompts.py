@@ -1,0 +1,46 @@
+"""Questions for a person at a terminal. They are drawn on stderr, so that stdout holds only results."""
+
+import sys
+from collections.abc import Collection, Mapping
+
+import click
+
+from skillpm.cli import output
+from skillpm.cli.console import console
+from skillpm.errors import SkillpmError
+
+
+def require_person(question: str, hint: str, details: Collection[str] = ()) -> None:
+    if not output.is_interactive():
+        raise SkillpmError(f"there is no terminal to ask {question}", hint, details)
+    console().clear()
+
+
+def agrees(question: str, default: bool) -> bool:
+    console().clear()
+    return click.confirm(output.clean(question), default, err=True)
+
+
+def pick(question: str, labels: Mapping[str, str], ticked: Collection[str] = ()) -> list[str]:
+    """The keys of `labels` that the person ticks; typing narrows the list."""
+    import shutil
+
+    import questionary
+    from prompt_toolkit.output import create_output
+
+    console().clear()
+    room = shutil.get_terminal_size().columns - 8
+    choices = [
+        questionary.Choice(output.clean(label)[:room], key, checked=key in ticked)
+        for key, label in labels.items()
+    ]
+    asking = questionary.checkbox(
+        output.clean(question),
+        choices,
+        instruction="(type to search, space to tick, ctrl-a for all, enter to go on)",
+        use_search_filter=True,
+        use_jk_keys=False,
+        validate=lambda chosen: bool(chosen) or "Tick at least one with the space bar.",
+        output=create_output(sys.stderr),
+    )
+    return list(asking.unsafe_ask())

@@ -1,0 +1,47 @@
+"""Slow jobs side by side."""
+
+import threading
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from skillpm.errors import SkillpmError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_AT_ONCE = 24
+
+
+def side_by_side(
+    job: Callable[[T], R], items: Iterable[T], at_once: int = MOST_AT_ONCE
+) -> list[R | SkillpmError]:
+    """Each item's result, or the expected error that it ended in, in the order of `items`."""
+    pending = list(enumerate(items))[::-1]
+    results: dict[int, R | SkillpmError] = {}
+    crashes: list[BaseException] = []
+    taking = threading.Lock()
+
+    def work() -> None:
+        while not crashes:
+            with taking:
+                if not pending:
+                    return
+                position, item = pending.pop()
+            try:
+                results[position] = job(item)
+            except SkillpmError as error:
+                results[position] = error
+            except BaseException as crash:
+                crashes.append(crash)
+
+    # An executor joins its threads at exit, so Ctrl-C would wait for the slowest server.
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(at_once, len(pending)) - 1)]
+    for thread in threads:
+        thread.start()
+    work()
+    for thread in threads:
+        if not crashes:
+            thread.join()
+    if crashes:
+        raise crashes[0]
+    return [results[position] for position in range(len(results))]

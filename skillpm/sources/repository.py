@@ -1,0 +1,205 @@
+"""One git source: its refs, and its commits as listings that download only what is read."""
+
+import json
+import posixpath
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
+
+from skillpm.errors import SkillpmError
+from skillpm.reporter import Reporter
+from skillpm.skill.listing import Listing, Mode
+from skillpm.skill.tree import File, StoredFile
+from skillpm.sources import failures
+from skillpm.sources.cache import Cache
+from skillpm.sources.git import Git, GitFailed
+from skillpm.sources.objects import Blob, Entry, ObjectStore
+from skillpm.sources.spec import Source
+from skillpm.sources.transport import DamagedPack, Refs, Request, Transport, connect
+
+T = TypeVar("T")
+
+BRANCHES = "refs/heads/"
+TAGS = "refs/tags/"
+_MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
+_FOLDER = "040000"
+
+
+def not_cached(label: str) -> SkillpmError:
+    return SkillpmError(f"what is needed of {label} is not in the cache", "Run it once without --offline.")
+
+
+class Repository:
+    """Safe to use from several threads. Each question goes to the server at most once a run."""
+
+    def __init__(self, source: Source, cache: Cache, scratch: str, reporter: Reporter, offline: bool) -> None:
+        self.source = source
+        self._cache = cache
+        self._scratch = scratch
+        self._reporter = reporter
+        self._offline = offline
+        self._store = ObjectStore(cache.place("git", source.key), scratch, source.text)
+        self._git = self._store.git
+        self._transport: Transport | None = None
+        self._refs = Refs({})
+        self._asked_prefixes: tuple[str, ...] = ()
+        self._listings: dict[str, GitListing] = {}
+        self._blobs: dict[str, Blob] = {}
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        """Hang up. The next question connects again."""
+        transport, self._transport = self._transport, None
+        if transport:
+            transport.close()
+
+    def refs(self, prefixes: Sequence[str] = ("HEAD", BRANCHES, TAGS)) -> Refs:
+        """At least the refs that start with `prefixes`; offline, as they were last seen."""
+        key = f"refs {self.source.key}"
+        with self._lock:
+            unknown = tuple(prefix for prefix in prefixes if not prefix.startswith(self._asked_prefixes))
+            if not unknown:
+                return self._refs
+            remembered = Refs(*json.loads(self._cache.get(key) or "[{}]"))
+            if self._offline:
+                if not any(name.startswith(unknown) for name in remembered.commits):
+                    raise not_cached(self.source.text)
+                return remembered
+            self._reporter.status(f"Resolving {self.source.text}")
+            answer = self._ask(lambda transport: transport.refs(unknown))
+            self._refs = _updated(self._refs, answer, unknown)
+            self._asked_prefixes += unknown
+            if (latest := _updated(remembered, answer, unknown)) != remembered:
+                self._cache.put(key, json.dumps(latest).encode())
+            return self._refs
+
+    def listing(self, commit: str) -> "GitListing":
+        with self._lock:
+            if commit not in self._listings:
+                request = Request([commit], depth=1, filter="blob:none")
+                entries = self._obtained(lambda: self._store.entries(commit), lambda: request)
+                self._listings[commit] = GitListing(self, entries)
+            return self._listings[commit]
+
+    def blobs(self, ids: Iterable[str]) -> dict[str, Blob]:
+        """At least the blobs with `ids`; those not yet here come in one request."""
+        with self._lock:
+            if unread := set(ids) - self._blobs.keys():
+                absent = set(unread)
+
+                def read() -> dict[str, Blob] | None:
+                    absent.update(unread)
+                    sizes = self._store.sizes(unread)
+                    if len(sizes) == len(unread):
+                        return self._store.read(sizes)
+                    absent.difference_update(sizes)
+                    return None
+
+                self._blobs.update(self._obtained(read, lambda: Request(sorted(absent), filter="blob:none")))
+            return self._blobs
+
+    def with_history(self, tips: Collection[str], trees: bool = False) -> Git:
+        """Git, with every commit that `tips` lead to at hand, and on request their folders."""
+        request = Request(sorted(set(tips)), filter="blob:none" if trees else "tree:0")
+        walk = ["rev-list", "--quiet", "--stdin", *(["--objects", "--filter=blob:none"] if trees else [])]
+        with self._lock:
+            self._obtained(
+                lambda: self._store.git.run(*walk, stdin="\n".join(tips).encode()), lambda: request
+            )
+        return self._store.git
+
+    def is_published(self, commit: str) -> bool:
+        """Whether a branch or tag leads to `commit`. A fork's commit can be fetched too, and is on none."""
+        tips = {tip for name, tip in self.refs().commits.items() if name.startswith((BRANCHES, TAGS))}
+        if commit in tips or not tips:
+            return bool(tips)
+        return commit.encode() in self.with_history(tips).run(
+            "rev-list", "--stdin", stdin="\n".join(tips).encode()
+        )
+
+    def _obtained(self, read: Callable[[], T | None], request: Callable[[], Request]) -> T:
+        """What `read` gives, fetched if it is not here, and again into an empty store after damage."""
+        store = self._store
+        with suppress(GitFailed):
+            if not store.is_empty and (found := read()) is not None:
+                return found
+        if self._offline:
+            raise not_cached(self.source.text)
+        self._reporter.status(f"Downloading {self.source.text}")
+        store.is_empty = False
+        for last_try in (False, True):
+            try:
+                self._ask(lambda transport: transport.fetch(request()))
+                if (found := read()) is not None:
+                    return found
+                raise GitFailed("the server did not send everything that was asked for")
+            except GitFailed as failure:
+                if last_try:
+                    raise failures.explained(self.source.text, self.source.remote, failure) from None
+                self._reporter.detail(f"Fetching {self.source.text} again: {failure.said}")
+                store.clear()
+                with suppress(GitFailed):
+                    read()  # Finds out what is now absent.
+        raise AssertionError
+
+    def _ask(self, question: Callable[[Transport], T]) -> T:
+        retries = 1
+        while True:
+            try:
+                self._transport = self._transport or connect(self._git, self.source.remote, self._scratch)
+                return question(self._transport)
+            except DamagedPack:
+                self.close()
+                raise
+            except GitFailed as failure:
+                self.close()
+                if better := failures.remedied(self._git, self.source.remote, failure):
+                    self._git = better
+                elif retries and failures.is_passing(failure):
+                    retries -= 1
+                else:
+                    raise failures.explained(self.source.text, self.source.remote, failure) from None
+
+
+class GitListing(Listing):
+    def __init__(self, repository: Repository, entries: dict[str, Entry]) -> None:
+        self._repository = repository
+        self.entries = entries
+        self.label = repository.source.text
+        self.name = posixpath.basename(repository.source.key.replace(":", "/"))
+        self.modes = {
+            path: _MODES.get(entry.mode, Mode.FILE)
+            for path, entry in entries.items()
+            if entry.mode != _FOLDER
+        }
+
+    def prefetch(self, paths: Collection[str]) -> None:
+        self._blobs(path for path in paths if self.modes.get(path) in (Mode.FILE, Mode.LINK))
+
+    def load(self, paths: Collection[str]) -> dict[str, File]:
+        blobs = self._blobs(paths)
+        entries = ((path, self.entries[path]) for path in paths)
+        return {path: StoredFile(*blobs[entry.id], entry.mode == "100755") for path, entry in entries}
+
+    def fingerprint(self, folder: str) -> object:
+        """Without a download, and comparable between commits, unless a link leads out of the folder."""
+        if folder not in self.entries or self.entries[folder].mode != _FOLDER or self._has_links(folder):
+            return super().fingerprint(folder)
+        return self.entries[folder].id
+
+    def _has_links(self, folder: str) -> bool:
+        return any(link.startswith(folder + "/") for link in self._links)
+
+    @cached_property
+    def _links(self) -> list[str]:
+        return [path for path, mode in self.modes.items() if mode is Mode.LINK]
+
+    def _blobs(self, paths: Iterable[str]) -> dict[str, Blob]:
+        return self._repository.blobs(self.entries[path].id for path in paths)
+
+
+def _updated(known: Refs, answer: Refs, prefixes: tuple[str, ...]) -> Refs:
+    kept = {name: commit for name, commit in known.commits.items() if not name.startswith(prefixes)}
+    return Refs(kept | answer.commits, answer.default_branch or known.default_branch)
