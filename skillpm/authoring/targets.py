@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
 from skillpm.skill.discovery import read_skills, skill_folders
-from skillpm.skill.folder import FolderListing
+from skillpm.skill.folder import FolderFile, FolderListing
 from skillpm.skill.listing import Listing, Mode
-from skillpm.skill.model import Kind, Skill, definition_in, parse_skill
+from skillpm.skill.model import Skill, definition_in, parse_skill
 from skillpm.skill.paths import USE_ARTIFACTS
 from skillpm.skill.tree import File, Tree
 
@@ -21,11 +21,12 @@ class Target(NamedTuple):
     folder: Path
     """Absolute for a skill on this machine; else its path in the source."""
     error: str = ""
-    """Why its files could not be read, in which case the tree is empty."""
+    """Why it could not be read whole; the tree may then be empty."""
 
 
 def targets_at(paths: Iterable[Path], artifacts: bool = False) -> Iterator[Target]:
-    """Each skill once. A file stands for the skill that holds it, and for nothing if none does."""
+    """Each skill once. A file stands for the skill that holds it. Raises if there is no skill at all."""
+    paths = list(paths)
     seen: set[Path] = set()
     for folder, alone in dict.fromkeys(start for path in paths for start in _starts(path)):
         listing = FolderListing(folder, artifacts)
@@ -37,23 +38,40 @@ def targets_at(paths: Iterable[Path], artifacts: bool = False) -> Iterator[Targe
             if (real := source.root / name) not in seen:
                 seen.add(real)
                 yield from targets_in(source, [name], root)
+    if paths and not seen:
+        hint = "A skill is a folder with a SKILL.md. `skill init NAME` starts one."
+        raise SkillpmError(f"there is no skill at {', '.join(map(str, paths))}", hint)
+
+
+def installed_target(folder: Path) -> Iterator[Target]:
+    """The skill in an agent's folder as the agent reads it, even if its SKILL.md is a link to another."""
+    try:
+        targets = list(targets_in(FolderListing(folder, artifacts=True), [""], folder))
+    except (SkillpmError, OSError) as error:
+        targets = [Target(parse_skill("SKILL.md", File(b""), "", folder.name), Tree({}), folder, str(error))]
+    for target in targets:
+        real = Path(os.path.realpath(folder / "SKILL.md"))
+        if "SKILL.md" in dict(target.tree.omitted) and real.name == "SKILL.md" and real.is_file():
+            file = FolderFile(str(real), real.stat())
+            omitted = [omission for omission in target.tree.omitted if omission.path != "SKILL.md"]
+            tree = Tree({**target.tree, "SKILL.md": file}, omitted)
+            target = Target(parse_skill("SKILL.md", file, "", folder.name), tree, folder)
+        yield target
 
 
 def targets_in(listing: Listing, folders: Iterable[str], root: Path = Path()) -> Iterator[Target]:
     """One at a time, so that memory does not grow with their number and a bad one hides no other."""
     for folder in folders:
         definition = definition_in(listing.modes, folder) or "SKILL.md"
-        unread = parse_skill(definition, File(b""), folder, (root / folder).name or listing.name)
+        tree = Tree({})
         try:
             tree = listing.tree(folder)
             if definition not in tree:
-                problem = dict(tree.omitted).get(definition, "cannot be read")
-                raise SkillpmError(f"{definition} {problem}")
+                raise SkillpmError(f"{definition} {dict(tree.omitted).get(definition, 'is missing')}")
             found = [Target(skill, tree, root / folder) for skill in read_skills(listing, [folder])]
         except (SkillpmError, OSError) as error:
-            found = [Target(unread, Tree({}), root / folder, str(error))]
-        if not found and unread.kind is not Kind.PIPELINE:
-            found = [Target(unread, Tree({}), root / folder, f"{definition} cannot be read")]
+            unread = parse_skill(definition, File(b""), folder, (root / folder).name or listing.name)
+            found = [Target(unread, tree, root / folder, str(error))]
         yield from found
 
 

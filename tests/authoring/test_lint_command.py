@@ -53,7 +53,7 @@ def test_files_stand_for_their_skill_once(world):
     world.write({**ADVISED, **BROKEN, "skills/a/assets/x.txt": "", "README.md": ""})
     result = world.run("lint", "skills/a/SKILL.md", "skills/a/assets/x.txt", "README.md", "--json")
     assert [skill["name"] for skill in result.json["skills"]] == ["a"]
-    assert world.run("lint", "README.md").out == "Checked 0 skills: no problems.\n"
+    assert "there is no skill at README.md" in world.run("lint", "README.md", code=2).err
 
 
 def test_a_linked_skill_is_checked_once(world):
@@ -79,7 +79,7 @@ def test_a_pipeline_is_checked_by_its_own_rules(world):
     ("arguments", "message"),
     [
         (["gone"], "gone does not exist"),
-        ([], "there is no skill under ."),
+        ([], "there is no skill at ."),
         (["--explain", "overlapp"], "Did you mean 'overlap'?"),
         (["--ignore", "longbody"], "Did you mean 'long-body'?"),
         (["--json", "--format", "sarif"], "cannot both"),

@@ -59,11 +59,7 @@ def command(
         if rule not in _all_rules():
             hint = did_you_mean(rule, _all_rules()) + "`skill lint --explain all` lists them."
             raise SkillpmError(f"there is no lint rule {rule!r}", hint)
-    paths = paths or (Path(),)
-    linted = lint(targets_at(paths), strict, fix, _definition_findings, frozenset(ignore))
-    if not linted and any(path.is_dir() for path in paths):
-        hint = "A skill is a folder with a SKILL.md. `skill init NAME` starts one."
-        raise SkillpmError(f"there is no skill under {', '.join(map(str, paths))}", hint)
+    linted = lint(targets_at(paths or [Path()]), strict, fix, _definition_findings, frozenset(ignore))
     skills = [_checked(one, fail_on or Severity.HIGH, fix) for one in linted]
     if format_ == "json":
         output.print_json({"skills": [_as_json(skill) for skill in skills]})
