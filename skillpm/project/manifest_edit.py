@@ -32,7 +32,7 @@ def edited_manifest(text: str, old: Manifest, new: Manifest) -> str:
     pairs = ((name, (old.entries.get(name), new.entries.get(name))) for name in {*old.entries, *new.entries})
     changes = dict(sorted((name, pair) for name, pair in pairs if pair[0] != pair[1]))
     agents = new.agents if new.agents != old.agents else None
-    plain = _block_by_block(plain, changes, agents) or _rewritten(plain, changes, agents)
+    plain = _block_by_block(plain, changes, agents) or _rewritten(plain, changes, agents, inline=True)
     return mark + (plain.replace("\n", "\r\n") if "\r\n" in text else plain)
 
 
@@ -109,7 +109,8 @@ def _entry_text(entry: Entry) -> str:
     return f"[skills.{key}]\n{table_text(_fields(entry))}{''.join(approvals)}"
 
 
-def _rewritten(text: str, changes: _Changes, agents: tuple[str, ...] | None) -> str:
+def _rewritten(text: str, changes: _Changes, agents: tuple[str, ...] | None, inline: bool = False) -> str:
+    """With `inline`, approvals get no headers, which an entry without a header of its own cannot have."""
     import tomlkit
 
     body = text.rstrip("\n")
@@ -124,11 +125,13 @@ def _rewritten(text: str, changes: _Changes, agents: tuple[str, ...] | None) -> 
             continue
         if old is None:
             skills[key] = {"source": new.source}
-        _update(skills[key], old or Entry(name, new.source), new)
+        _update(skills[key], old or Entry(name, new.source), new, inline)
     return tomlkit.dumps(document).rstrip("\n") + (text[len(body) :] or "\n")
 
 
-def _update(table: MutableMapping[str, Any], old: Entry, new: Entry) -> None:
+def _update(table: MutableMapping[str, Any], old: Entry, new: Entry, inline: bool) -> None:
+    import tomlkit
+
     before, after = _fields(old), _fields(new)
     for key in before.keys() - after.keys():
         del table[key]
@@ -139,4 +142,6 @@ def _update(table: MutableMapping[str, Any], old: Entry, new: Entry) -> None:
         written = [each.unwrap() for each in table.pop("allow", ())]
         with_reasons = {parse_approval(Table(values, "")): values for values in written}
         if new.allow:
-            table["allow"] = [with_reasons.get(approval, approval.as_table()) for approval in new.allow]
+            approvals = tomlkit.array() if inline else tomlkit.aot()
+            approvals.extend(with_reasons.get(approval, approval.as_table()) for approval in new.allow)
+            table["allow"] = approvals
