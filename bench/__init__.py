@@ -1,0 +1,1 @@
+"""Measurements of skillpm, alone and beside other tools."""
