@@ -114,6 +114,19 @@ def is_ref(text: str) -> bool:
     return bool(text) and not _NOT_IN_A_REF.search(text) and not _CONTROL.search(text)
 
 
+def folder_path(path: str) -> str:
+    """A folder in a repository. A skill's defining file, or the README beside it, means its folder."""
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    if ".." in parts or _CONTROL.search(path):
+        raise SkillpmError(
+            f"the path {path!r} leaves its repository or holds a control character",
+            "Give a folder inside the repository.",
+        )
+    if parts and (parts[-1] in DEFINITIONS or parts[-1].lower() == "readme.md"):
+        parts.pop()
+    return "/".join(parts)
+
+
 def _unwrapped(text: str) -> str:
     text = text.strip(_PADDING)
     while len(text) > 1 and text[0] + text[-1] in _QUOTES:
@@ -238,23 +251,13 @@ def _checked(source: Source) -> Source:
             raise ValueError("has an empty or unusable ref or skill name")
     if _CONTROL.search(unquote(source.url)):
         raise ValueError("holds a control character")
-    source = source._replace(path=_folder_path(source.path))
+    source = source._replace(path=folder_path(source.path))
     if source.ref_and_path is None:
         return source
     first, _, rest = source.ref_and_path.partition("/")
     if not is_ref(first):
         raise ValueError("has a ref that is not the name of a branch, tag or commit")
-    return source._replace(ref_and_path=f"{first}/{_folder_path(rest)}".rstrip("/"))
-
-
-def _folder_path(path: str) -> str:
-    """A link to a skill's defining file, or to the README beside it, means its folder."""
-    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
-    if ".." in parts or _CONTROL.search(path):
-        raise ValueError("has a path that leaves the repository or holds a control character")
-    if parts and (parts[-1] in DEFINITIONS or parts[-1].lower() == "readme.md"):
-        parts.pop()
-    return "/".join(parts)
+    return source._replace(ref_and_path=f"{first}/{folder_path(rest)}".rstrip("/"))
 
 
 def _notion_refused() -> SkillpmError:
