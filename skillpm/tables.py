@@ -1,9 +1,10 @@
 """Typed access to TOML and JSON that people write, with errors that name the file and the key."""
 
-import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
+
+import rtoml
 
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.folders import config_dir
@@ -86,8 +87,8 @@ def read_text(path: Path) -> str | None:
 
 def parse_toml(text: str, where: str) -> Table:
     try:
-        return Table(tomllib.loads(text.removeprefix("\ufeff")), where)
-    except (ValueError, RecursionError) as error:
+        return Table(rtoml.loads(text.removeprefix("\ufeff")), where)
+    except ValueError as error:
         hint = "Correct the file, or restore it from version control."
         raise SkillpmError(f"{where} is not valid TOML: {error}", hint) from None
 

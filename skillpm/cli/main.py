@@ -1,8 +1,10 @@
 """The `skill` command: finds a subcommand without importing the others, and turns errors into exit codes."""
 
 import errno
+import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -137,7 +139,19 @@ def cli() -> None:
 
 
 def main() -> None:
-    cli(
-        prog_name="skillpm" if "skillpm" in os.path.basename(sys.argv[0]) else "skill",
-        windows_expand_args=False,
-    )
+    # Most of what a command allocates lives until it ends, so frequent collections find nothing.
+    gc.set_threshold(200_000)
+    # A thread that has just heard from a server should not wait 5 ms for one that imports or audits.
+    sys.setswitchinterval(0.0005)
+    try:
+        cli(
+            prog_name="skillpm" if "skillpm" in os.path.basename(sys.argv[0]) else "skill",
+            windows_expand_args=False,
+        )
+    except SystemExit as done:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError):
+                stream.flush()
+        # Taking the interpreter apart costs a tenth of a quick command, and can crash a thread that is
+        # still inside a compiled library. Every command has closed its own files and processes by now.
+        os._exit(done.code if isinstance(done.code, int) else 1)

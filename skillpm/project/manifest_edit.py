@@ -1,10 +1,11 @@
 """Changing `skills.toml` so that every line which need not change stays as it was written."""
 
 import re
-import tomllib
 from collections.abc import Mapping, MutableMapping
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+import rtoml
 
 from skillpm.project.approvals import parse_approval
 from skillpm.project.manifest import Entry, Manifest, entry_name
@@ -67,7 +68,7 @@ def _block_by_block(text: str, changes: _Changes, agents: tuple[str, ...] | None
                 parts += filter(None, [_spaced(block.comment), trailing and trailing[0].lstrip("\n")])
         add_before(None)
         edited = "".join(parts).rstrip("\n") + "\n"
-        tomllib.loads(edited)
+        rtoml.loads(edited)
         return edited
     return None
 
@@ -92,7 +93,7 @@ def _spaced(text: str) -> str:
 
 
 def _with_agents(head: str, agents: tuple[str, ...]) -> str:
-    if "agents" in tomllib.loads(head):
+    if "agents" in rtoml.loads(head):
         return _rewritten(head, {}, agents)
     return _spaced(head + table_text({"agents": agents}))
 

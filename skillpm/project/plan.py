@@ -86,7 +86,7 @@ def make_plan(project: Project, wanted: Wanted, fetcher: Fetcher, options: Optio
     """Raises `Stopped` for edits in the way, content that cannot be had, and skills that the gate blocks."""
     wanted = completed(project, wanted)
     contents = Contents(project, fetcher, wanted.trees)
-    survey = Survey(project, wanted, contents, thorough=options.locked)
+    survey = Survey(project, wanted, contents)
     placements = _each(sorted(wanted.subjects), survey.placements, wanted)
     draft = _Draft(project, wanted, survey, options)
     for name in placements:
