@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-import click
-
-from skillpm.cli import output
+from skillpm.cli import output, prompts
 from skillpm.cli.console import console
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.registry.database import Database, Found
@@ -28,7 +26,7 @@ def source_for(name: str, yes: bool) -> str:
     console().say(
         "The ", index_name, " index has ", entry.name, " in ", output.style(entry.source, bold=True)
     )
-    if not click.confirm("Add it from there?", err=True):
+    if not prompts.agrees("Is that the source you mean?", default=False):
         raise SkillpmError("nothing was added", f"`skill search {entry.name}` shows similar skills.")
     return text
 

@@ -9,7 +9,7 @@ from skillpm.authoring.doctor import machine
 from skillpm.authoring.doctor.drift import Drift
 from skillpm.authoring.doctor.loaders import Loader, Root, known_loader, known_roots
 from skillpm.authoring.doctor.problems import Problem, quoted
-from skillpm.authoring.doctor.scan import Scan
+from skillpm.authoring.doctor.scan import Found, Scan
 from skillpm.authoring.doctor.view import View
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.project.agents import UNIVERSAL, Agent, all_agents, detected
@@ -41,24 +41,33 @@ def check_up(
     problems += machine.wrong_skill_command()
     problems += [problem for drift in drifts for problem in drift.problems]
     if names:
-        wanted = set(map(folder_name, names))
         copies = [found for path in _every_folder(scopes, views) for found in scan(path).found]
-        # A skill is known by its folder here, and may be asked for by its declared name.
-        asked = {
-            found.folder for found in copies if wanted & {found.skill.name, folder_name(found.folder.name)}
-        }
-        known = {folder_name(folder.name) for folder in asked} | wanted
-        problems = [
-            problem for problem in problems if not problem.skill or folder_name(problem.skill) in known
-        ]
-        heard_of = {name for found in copies for name in (found.skill.name, folder_name(found.folder.name))}
-        if unknown := wanted - heard_of - {folder_name(problem.skill) for problem in problems}:
-            hint = did_you_mean(min(unknown), heard_of) + "Install it with `skill add SOURCE`."
-            raise SkillpmError(f"no agent's folder has a skill named {min(unknown)!r}", hint)
-        problems += _out_of_sight(views, sorted(asked), project)
+        asked = _asked_for(names, copies, problems)
+        wanted = {folder_name(name) for name in (*names, *(folder.name for folder in asked))}
+        problems = [problem for problem in problems if _concerns(problem, wanted, asked)]
+        problems += _out_of_sight(views, asked, project)
         for view in views:
             view.skills = [seen for seen in view.skills if seen.found.folder in asked]
     return Checkup(views, _merged(problems))
+
+
+def _asked_for(names: Sequence[str], copies: Sequence[Found], problems: Iterable[Problem]) -> list[Path]:
+    """The folders of the skills that have one of `names`, as their declared name or their folder's."""
+    wanted = set(map(folder_name, names))
+    called = {found.folder: {found.skill.name, folder_name(found.folder.name)} for found in copies}
+    known = {folder_name(problem.skill) for problem in problems}.union(*called.values())
+    if unknown := wanted - known:
+        hint = did_you_mean(min(unknown), known) + "`skill add SOURCE` installs one."
+        raise SkillpmError(f"no agent's folder has a skill named {min(unknown)!r}", hint)
+    return [folder for folder in called if called[folder] & wanted]
+
+
+def _concerns(problem: Problem, names: set[str], folders: Iterable[Path]) -> bool:
+    if problem.skill:
+        return folder_name(problem.skill) in names
+    if problem.code == "closed-folder":
+        return any(problem.path in folder.parents for folder in folders)
+    return True
 
 
 def _present(scopes: Sequence[Scope], targets: set[str]) -> list[Agent]:

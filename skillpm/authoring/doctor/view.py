@@ -166,7 +166,7 @@ class View:
         if root.closed and scan.found:
             message = f"the skills here are not loaded: {root.closed.reason}"
             self.problems.append(
-                Problem("closed-folder", True, "", root.path, message, root.closed.fix, (self.agent,))
+                Problem("closed-folder", False, "", root.path, message, root.closed.fix, (self.agent,))
             )
         for code, path, message, fix in scan.strays:
             name = next(iter(path.relative_to(root.path).parts), "") if path.is_relative_to(root.path) else ""

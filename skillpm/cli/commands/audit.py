@@ -189,6 +189,9 @@ def _print_summary(skills: Sequence[Checked], is_global: bool) -> None:
         console().warn(
             "no agent's folder has a skill; to audit others, give a path" + ", or -g" * (not is_global)
         )
-    blocking = [found for skill in skills for found in skill.report.blocking(skill.fail_on)]
-    if blocking:
-        console().note(f"`skill audit --explain {blocking[0].rule}` describes that rule.")
+    for skill in skills:
+        if rule := next((found.rule for found in skill.report.blocking(skill.fail_on)), None):
+            console().note(f"`skill audit --explain {rule}` describes that rule.")
+            if skill.extra["origin"] in ("managed", "locked") and rule in RULES:
+                console().note(f"If you have read the finding and accept it: skill install{' -g' * is_global} --allow {rule}")
+            break

@@ -1,6 +1,6 @@
 """`skill doctor`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -91,13 +91,14 @@ def _print_view(view: View, every: bool) -> None:
 
 
 def _print_problems(problems: Sequence[Problem], titles: Mapping[str, str]) -> None:
+    alike = defaultdict(list)
     for problem in problems:
+        alike[problem._replace(skill="", path=None)].append(_short(problem.path) if problem.path else problem.skill)
+    for problem, subjects in alike.items():
         level = output.style(_level(problem), "red" if problem.is_error else "yellow", bold=True)
-        subject = _short(problem.path) if problem.path else problem.skill
-        agents = f"in {', '.join(titles[agent] for agent in problem.agents)}" if problem.agents else ""
-        output.line(
-            level, " ", output.style(problem.code, bold=True), " ", " ".join(filter(None, [subject, agents]))
-        )
+        agents = f"for {', '.join(titles[agent] for agent in problem.agents)}" if problem.agents else ""
+        where = " ".join(filter(None, [", ".join(subjects), agents]))
+        output.line(level, " ", output.style(problem.code, bold=True), where and f" {where}")
         output.line("  ", problem.message)
         output.line("  ", output.style("fix", "cyan"), ": ", problem.fix)
     errors = sum(problem.is_error for problem in problems)

@@ -1,0 +1,1 @@
+"""Skills over MCP. Only this package imports the `mcp` extra."""

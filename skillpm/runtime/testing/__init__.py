@@ -1,0 +1,1 @@
+"""A skill's own test cases: reading, running and reporting them."""
