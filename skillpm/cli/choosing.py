@@ -127,9 +127,8 @@ def chosen(offer: Offer, take_all: bool) -> list[Pick]:
     prompts.require_person(f"which skills of {snapshot.source.text} to add", hint, [f"it has: {listed}"])
     twins = {name for name, following in pairwise(names) if name == following}
     titles = {skill.path: skill.path if skill.name in twins else skill.name for skill in skills}
-    width = min(max(map(len, titles.values())), 32)
-    labels = {s.path: f"{titles[s.path].ljust(width)}  {' '.join(s.description.split())}" for s in skills}
-    paths = prompts.pick(f"Which skills of {snapshot.source.text}?", labels)
+    descriptions = {skill.path: skill.description for skill in skills}
+    paths = prompts.pick(f"Which skills of {snapshot.source.text}?", titles, descriptions=descriptions)
     return [Pick(snapshot, s, s.name, s.name in twins) for s in skills if s.path in paths]
 
 

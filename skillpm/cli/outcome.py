@@ -148,9 +148,11 @@ def print_next_steps(plan: Plan) -> None:
             if (folder := agent.folder(scope)) and folder.resolve() in folders
             if agent.id == "claude-code" or agent.is_present(scope)
         ]
-        console().note(
-            " ".join([*advice, f"Restart {'other agents' if advice else 'your agent'} to load new skills."])
-        )
+        for sentence in (
+            *advice,
+            f"Restart {'other agents' if advice else 'your agent'} to load new skills.",
+        ):
+            console().note(sentence)
 
 
 def _steps_by_skill(plan: Plan) -> dict[str, list[Step]]:

@@ -21,8 +21,13 @@ def agrees(question: str, default: bool) -> bool:
     return click.confirm(output.clean(question), default, err=True)
 
 
-def pick(question: str, labels: Mapping[str, str], ticked: Collection[str] = ()) -> list[str]:
-    """The keys of `labels` that the person ticks; typing narrows the list."""
+def pick(
+    question: str,
+    labels: Mapping[str, str],
+    ticked: Collection[str] = (),
+    descriptions: Mapping[str, str] | None = None,
+) -> list[str]:
+    """The keys of `labels` that the person ticks. Typing narrows the list by label alone."""
     import shutil
 
     import questionary
@@ -30,14 +35,17 @@ def pick(question: str, labels: Mapping[str, str], ticked: Collection[str] = ())
 
     console().clear()
     room = shutil.get_terminal_size().columns - 8
+    about = {
+        key: output.clean(" ".join(text.split()))[: 2 * room] for key, text in (descriptions or {}).items()
+    }
     choices = [
-        questionary.Choice(output.clean(label)[:room], key, checked=key in ticked)
+        questionary.Choice(output.clean(label)[:room], key, checked=key in ticked, description=about.get(key))
         for key, label in labels.items()
     ]
     asking = questionary.checkbox(
         output.clean(question),
         choices,
-        instruction="(type to search, space to tick, ctrl-a for all, enter to go on)",
+        instruction="\n  (type to search, space to tick, ctrl-a for all, enter to go on)",
         use_search_filter=True,
         use_jk_keys=False,
         validate=lambda chosen: bool(chosen) or "Tick at least one with the space bar.",
