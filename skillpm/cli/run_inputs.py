@@ -92,7 +92,7 @@ def _read_stdin() -> str:
 
 
 def _piped() -> str:
-    """Stdin that nobody asked for by name may be a pipe that stays open and silent, so it is not waited for."""
+    """Stdin that nobody asked for may be a pipe that stays open and silent, so it is not waited for."""
     if sys.stdin is None or sys.stdin.isatty():
         return ""
     try:

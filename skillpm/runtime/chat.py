@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from skillpm import __version__
 from skillpm.errors import SkillpmError
 from skillpm.folders import config_dir
-from skillpm.runtime.outcome import Caller, Cancelled
+from skillpm.runtime.outcome import MORE_TIME, Caller, Cancelled
 from skillpm.runtime.replies import Reply, ReplyBuilder, error_text
 from skillpm.runtime.settings import Settings
 from skillpm.runtime.tokens import TooLong, check_fits
@@ -171,8 +171,7 @@ class Model:
                 elif not builder.add_stream(chunks(response)):
                     raise httpx.ReadError("the reply ended before it was complete")
         except httpx.TimeoutException:
-            hint = "If it needs longer, raise `timeout` in the skill or `runtime.max_execution_time` in the config."
-            raise _Passing(f"{where} timed out after {seconds:g} s", hint) from None
+            raise _Passing(f"{where} timed out after {seconds:g} s", MORE_TIME) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             hint = "Check that its server is running, and the address and any proxy."
             raise _Passing(f"no answer from {where}: {self._mask(str(error))}", hint) from None

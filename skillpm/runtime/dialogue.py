@@ -68,7 +68,7 @@ class Dialogue:
         return self._model.complete(messages, self._caller, Options(), self.schemas)
 
     def say(self, text: str, show: bool) -> Outcome:
-        """One turn, up to the model's answer. A turn that fails or is cut short leaves no trace in the next."""
+        """One turn, up to the model's answer. One that fails or is cut short leaves no trace in the next."""
         messages = [*self.messages, {"role": "user", "content": text}]
         self.calls = []
         previous: list[tuple[str, str]] = []

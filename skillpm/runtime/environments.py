@@ -1,4 +1,4 @@
-"""The Python that a function runs on: the bare standard library, or a cached environment with its requirements."""
+"""A function's Python: the bare standard library, or a cached environment with its requirements."""
 
 import os
 import shutil

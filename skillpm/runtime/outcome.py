@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from skillpm.errors import SkillpmError
 
+MORE_TIME = "If it needs longer, raise `timeout` in the skill or `runtime.max_execution_time` in the config."
+
 
 class Status(StrEnum):
     OK = "ok"

@@ -119,8 +119,8 @@ class PipelineRun:
 
     def _value(self, name: str) -> Any:
         if name == GIT_DIFF and name not in self._values:
-            self._values[name] = self._git_diff()
-            self._caller.trace(f"variable {name}", self._values[name])
+            self._values[name] = diff = self._git_diff()
+            self._caller.trace(f"variable {name}", diff)
         return self._values[name]
 
     def _command(self, command: list[str], what: str) -> Finished:
@@ -219,7 +219,7 @@ class PipelineRun:
         return render(template, lambda name: value if name == variable else self._value(name))
 
     def _room(self, template: str, variable: str) -> int:
-        """Tokens for a variable's value: half of what is free, as the answer needs room and counts are rough."""
+        """Tokens for a value: half of what is free, as the answer needs room and counts are rough."""
         used = tokens.size_of(self._messages(self._render(template, variable, "")))
         room = (self._runner.settings.context_window - used) // 2 // variables(template).count(variable)
         if room < _MIN_PIECE_TOKENS:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 from skillpm.errors import SkillpmError
-from skillpm.runtime.outcome import Cancelled, SkillFailed
+from skillpm.runtime.outcome import MORE_TIME, Cancelled, SkillFailed
 
 MAX_OUTPUT_BYTES = 32 * 2**20
 _TAIL_BYTES = 2**14
@@ -120,10 +120,7 @@ def limited(process: Process, what: str, seconds: float, cancelled: threading.Ev
     if watch.fired and cancelled.is_set():
         raise Cancelled
     if watch.fired:
-        hint = (
-            "If it needs longer, raise `timeout` in the skill or `runtime.max_execution_time` in the config."
-        )
-        raise TimedOut(f"{what} timed out after {seconds:g} s and was ended", hint)
+        raise TimedOut(f"{what} timed out after {seconds:g} s and was ended", MORE_TIME)
 
 
 class Drain:

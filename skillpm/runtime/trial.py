@@ -18,7 +18,7 @@ from skillpm.skill.tree import Tree
 
 
 def failures_of(name: str, tree: Tree, scope: Scope, reporter: Reporter | None = None) -> list[str]:
-    """A line for each case that failed or could not run. This runs `tree`, so it must have passed the gate."""
+    """A line for each case that failed or could not run. `tree` is run, so must have passed the gate."""
     reporter = reporter or Reporter()
     library = Library.open(scope, reporter, {})
     with tempfile.TemporaryDirectory(prefix="skillpm-", ignore_cleanup_errors=True) as root:

@@ -56,7 +56,9 @@ def test_a_healthy_project_for_each_agent_that_is_present(world):
 def test_with_no_agent_and_from_the_home_folder(world):
     write_files(world.home, {".agents/skills/mine/SKILL.md": skill_md("mine")})
     report = doctor(world, cwd=world.home)
-    assert [(skill["scope"], skill["agents"]) for skill in report["skills"]] == [("user", {"universal": "loaded"})]
+    assert [(skill["scope"], skill["agents"]) for skill in report["skills"]] == [
+        ("user", {"universal": "loaded"})
+    ]
 
 
 # What Gemini CLI 0.72 and OpenCode 1.19 do with each; bench/doctor_agents.py asks them.
@@ -107,7 +109,9 @@ def test_what_is_not_known_of_an_agent_is_not_claimed(world):
     ],
 )
 def test_what_was_meant_as_a_skill(world, files, code):
-    write_files(world.project / ".claude/skills", {**files, "b/SKILL.md": skill_md("b"), "b/loop": Link("..")})
+    write_files(
+        world.project / ".claude/skills", {**files, "b/SKILL.md": skill_md("b"), "b/loop": Link("..")}
+    )
     [problem] = doctor(world, "a", "-a", "claude-code")["problems"]
     assert (problem["code"], problem["skill"], bool(problem["fix"])) == (code, "a", True)
 
@@ -124,9 +128,14 @@ def test_what_was_meant_as_a_skill(world, files, code):
 )
 def test_a_name_in_both_scopes(world, agent, folder, project, user):
     world.write({f"{folder}/skills/a/SKILL.md": skill_md("a", extra="version: 2.0.0\n")})
-    write_files(world.home, {f"{folder}/skills/a/SKILL.md": skill_md("a", extra="metadata: {version: 1.5.0}\n")})
+    write_files(
+        world.home, {f"{folder}/skills/a/SKILL.md": skill_md("a", extra="metadata: {version: 1.5.0}\n")}
+    )
     report = doctor(world, "-a", agent)
-    assert statuses(world, report, agent) == {f"project/{folder}/skills/a": project, f"home/{folder}/skills/a": user}
+    assert statuses(world, report, agent) == {
+        f"project/{folder}/skills/a": project,
+        f"home/{folder}/skills/a": user,
+    }
     [problem] = report["problems"]
     assert "version 2.0.0" in problem["message"] and "version 1.5.0" in problem["message"]
 
@@ -146,7 +155,11 @@ def test_switched_off_in_the_agents_own_settings(world, agent, file, text):
     world.write({f"{folder}/skills/{name}/SKILL.md": skill_md(name) for name in "ab"})
     write_files(world.root, {file: text})
     [problem] = doctor(world, "-a", agent)["problems"]
-    assert (problem["code"], problem["skill"], str(world.root / file) in problem["fix"]) == ("disabled", "a", True)
+    assert (problem["code"], problem["skill"], str(world.root / file) in problem["fix"]) == (
+        "disabled",
+        "a",
+        True,
+    )
     write_files(world.root, {file: text[:20]})
     assert codes(doctor(world, "-a", agent)) == []
 

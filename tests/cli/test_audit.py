@@ -80,7 +80,11 @@ def test_global_skills(world):
 def test_a_path_means_every_skill_under_it(world):
     world.write({f"{folder}/a/SKILL.md": skill_md("a") for folder in ("lib/skills", "lib/examples")})
     world.write({"lib/tests/fixtures/b/SKILL.md": risky("b")})
-    assert verdicts(world.run("audit", "lib", "--json", code=1)) == [("a", "pass"), ("a", "pass"), ("b", "block")]
+    assert verdicts(world.run("audit", "lib", "--json", code=1)) == [
+        ("a", "pass"),
+        ("a", "pass"),
+        ("b", "block"),
+    ]
     assert world.run("audit", "lib", "-s", "a").out.endswith("Audited 2 skills: 2 passed.\n")
 
 
@@ -97,8 +101,13 @@ def test_a_skill_that_cannot_be_read_blocks_and_hides_no_other(world):
 
 
 def test_a_source_is_audited_and_not_installed(world):
-    repo = world.repo("acme/tools", {"skills/good/SKILL.md": skill_md("good"), "skills/bad/SKILL.md": risky("bad")})
-    assert verdicts(world.run("audit", "acme/tools", "--json", code=1)) == [("bad", "block"), ("good", "pass")]
+    repo = world.repo(
+        "acme/tools", {"skills/good/SKILL.md": skill_md("good"), "skills/bad/SKILL.md": risky("bad")}
+    )
+    assert verdicts(world.run("audit", "acme/tools", "--json", code=1)) == [
+        ("bad", "block"),
+        ("good", "pass"),
+    ]
     [skill] = world.run("audit", "acme/tools", "-s", "good", "--json").json["skills"]
     assert (skill["path"], skill["commit"]) == ("skills/good", repo.head)
     assert read_files(world.project, skip=[".git"]) == {}

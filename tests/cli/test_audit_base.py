@@ -34,11 +34,18 @@ def test_a_new_approval_fails_and_shows_what_it_approves(world, team):
     assert (change["rule"], "previous instructions" in change["excerpt"]) == ("new-approval", True)
     assert "sha256:" in (world.project / "skills.toml").read_text().splitlines()[change["line"] - 1]
     run = validated_sarif(world.run("audit", "--base", "before", "--format", "sarif", code=1).out)
-    assert run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "web/skills.toml"
+    assert (
+        run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "web/skills.toml"
+    )
 
 
 def test_emptying_the_manifest_loosens_its_policy(world, team):
-    team.commit({"web/skills.toml": '[policy]\ndeny = ["secret"]\n', "web/.agents/skills/bad/SKILL.md": skill_md("bad")})
+    team.commit(
+        {
+            "web/skills.toml": '[policy]\ndeny = ["secret"]\n',
+            "web/.agents/skills/bad/SKILL.md": skill_md("bad"),
+        }
+    )
     world.write({"skills.toml": "\n"})
     assert "`deny` no longer has secret" in world.run("audit", "--base", "HEAD", code=1).out
 
@@ -77,9 +84,16 @@ def test_the_actions_script_in_a_shallow_clone(world, team):
     git(world.root, "clone", "-q", "--depth=1", "--no-tags", team.url, "clone")
 
     def run(**inputs):
-        variables = {**os.environ, **dict.fromkeys(step["env"], ""), "SKILLPM": str(world.root / "skillpm"), **inputs}
+        variables = {
+            **os.environ,
+            **dict.fromkeys(step["env"], ""),
+            "SKILLPM": str(world.root / "skillpm"),
+            **inputs,
+        }
         command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-        return subprocess.run(command, cwd=world.root / "clone/web", env=variables, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=world.root / "clone/web", env=variables, capture_output=True, text=True
+        )
 
     passed = run(PATHS=".agents/skills\n\n", LINT=".agents/skills")
     assert (passed.returncode, passed.stdout.startswith("::notice file=web/.agents/skills/bad/")) == (0, True)

@@ -14,7 +14,7 @@ class Calls(NamedTuple):
 class Raw(NamedTuple):
     status: int
     body: str = ""
-    headers: dict = {}
+    headers: dict | None = None
 
 
 class Pieces(NamedTuple):
@@ -57,7 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path != "/v1/chat/completions":
             reply = Raw(404, "no such route")
         if isinstance(reply, Raw):
-            self._start(reply.status, reply.headers)
+            self._start(reply.status, reply.headers or {})
             self.wfile.write(reply.body.encode())
         elif request["stream"]:
             self._stream(Pieces((reply[:3], reply[3:])) if isinstance(reply, str) else reply)

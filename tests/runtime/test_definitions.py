@@ -142,6 +142,7 @@ def test_tool_schemas_hide_confirmed_and_what_cannot_be_called():
 def test_skill_is_imported_only_when_asked_for_and_ponytail_is_no_package():
     code = (
         "import sys, importlib.util, skillpm; assert 'skillpm.runtime' not in sys.modules;"
-        "from skillpm import Skill; assert importlib.util.find_spec('ponytail') is None; print(Skill.__name__)"
+        "from skillpm import Skill; assert importlib.util.find_spec('ponytail') is None;"
+        "print(Skill.__name__)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "Skill\n"

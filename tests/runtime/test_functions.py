@@ -7,7 +7,8 @@ from tests.runtime.builders import SKILLS, configure, eraser, function, has_ende
 from tests.support.files import read_files, write_files
 
 HANG = """
-    child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(60)"], start_new_session=ALONE)
+    command = [sys.executable, "-S", "-c", "import time; time.sleep(60)"]
+    child = subprocess.Popen(command, start_new_session=ALONE)
     with open("pids.part", "w") as record:
         record.write(f"{os.getpid()} {child.pid}")
     os.rename("pids.part", "pids")
@@ -96,6 +97,7 @@ def test_a_function_does_not_outlive_skillpm(world, sent, code):
     with world.spawn("run", "hang") as process:
         wait_until((world.project / "pids").exists)
         process.send_signal(sent)
+        process.communicate()
     assert process.returncode == code
     wait_until(lambda: all_ended(world))
 
@@ -136,7 +138,7 @@ def test_a_service_is_a_real_object_built_once_in_the_worker(world):
     module = "import os\nclass Store:\n    def __init__(self, size): self.facts = [size, os.getpid()]"
     write_files(world.config, {"lib/stores.py": module})
     configure(world, '[services]\nstore = {factory = "stores:Store", path = "lib", arguments = {size = 3}}')
-    body = "store = ctx.get_service('store'); return [store is ctx.get_service('store'), os.getpid(), *store.facts]"
+    body = "it = ctx.get_service('store'); return [it is ctx.get_service('store'), os.getpid(), *it.facts]"
     world.write(function("f", body, "import os"))
     same, worker, size, builder = result(world, "f")
     assert (same, size, builder) == (True, 3, worker)

@@ -31,8 +31,8 @@ def test_the_users_config_chooses_endpoint_key_and_prompt(world, model, monkeypa
     monkeypatch.delenv("OPENAI_BASE_URL")
     monkeypatch.delenv("SKILLPM_MODEL")
     monkeypatch.setenv("MY_KEY", "mine")
-    lines = f'base_url = "{model.url}/"\napi_key_env = "MY_KEY"\nname = "m"\ntemperature = 0\nglobal_prompt = "Be brief."'
-    configure(world, f"[model]\n{lines}")
+    lines = f'base_url = "{model.url}/"\napi_key_env = "MY_KEY"\nname = "m"'
+    configure(world, f'[model]\n{lines}\ntemperature = 0\nglobal_prompt = "Be brief."')
     assert world.run("run", "--prompt", "Hi").out == "Done.\n"
     messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
     assert model.requests == [{"model": "m", "messages": messages, "stream": True, "temperature": 0}]

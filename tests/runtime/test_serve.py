@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
@@ -244,18 +243,18 @@ def test_a_token_is_checked_and_is_required_beyond_loopback(world, monkeypatch):
         ]
 
 
-@pytest.mark.parametrize(
-    "stop", [lambda server: server.stdin.close(), lambda server: server.send_signal(signal.SIGTERM)]
-)
+@pytest.mark.parametrize("stop", [lambda server: server.stdin.close(), lambda server: server.terminate()])
 def test_stopping_the_server_ends_the_calls_that_run(world, stop):
-    world.write(HANG)
+    world.write(HANG | pipeline("wait", shell("echo $$ > shell-pid; exec sleep 60")))
+    other = {"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": {"name": "wait"}}
+    shell_pid = world.project / "shell-pid"
     call = {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "hang"}}
     with world.spawn("serve", stdin=subprocess.PIPE) as server:
         print(json.dumps(INITIALIZE), file=server.stdin, flush=True)
         server.stdout.readline()
-        for message in ({"jsonrpc": "2.0", "method": "notifications/initialized"}, call):
+        for message in ({"jsonrpc": "2.0", "method": "notifications/initialized"}, call, other):
             print(json.dumps(message), file=server.stdin, flush=True)
-        wait_until(lambda: hung_process(world))
+        wait_until(lambda: hung_process(world) and shell_pid.exists() and shell_pid.read_text())
         stop(server)
         assert server.wait(20) in (0, 130)
-    wait_until(lambda: has_ended(hung_process(world)))
+    wait_until(lambda: has_ended(hung_process(world)) and has_ended(shell_pid.read_text()))

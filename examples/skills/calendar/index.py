@@ -8,8 +8,8 @@ from contextlib import closing
 from skillpm import Skill
 
 # AUTOINCREMENT never reuses a number, so a confirmed deletion cannot hit a newer event.
-SCHEMA = """CREATE TABLE IF NOT EXISTS events
-            (id INTEGER PRIMARY KEY AUTOINCREMENT, title TEXT NOT NULL, date TEXT NOT NULL, time TEXT NOT NULL)"""
+SCHEMA = """CREATE TABLE IF NOT EXISTS events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, title TEXT NOT NULL, date TEXT NOT NULL, time TEXT NOT NULL)"""
 MATCHING = """SELECT * FROM events
               WHERE (:id IS NULL OR id = :id) AND (:date IS NULL OR date = :date)
                 AND (:time IS NULL OR time = :time) AND (:title IS NULL OR instr(lower(title), lower(:title)))

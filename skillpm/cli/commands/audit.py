@@ -193,5 +193,6 @@ def _print_summary(skills: Sequence[Checked], is_global: bool) -> None:
         if rule := next((found.rule for found in skill.report.blocking(skill.fail_on)), None):
             console().note(f"`skill audit --explain {rule}` describes that rule.")
             if skill.extra["origin"] in ("managed", "locked") and rule in RULES:
-                console().note(f"If you have read the finding and accept it: skill install{' -g' * is_global} --allow {rule}")
+                approve = f"skill install{' -g' * is_global} --allow {rule}"
+                console().note(f"If you have read the finding and accept it: {approve}")
             break

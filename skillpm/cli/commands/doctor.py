@@ -93,7 +93,8 @@ def _print_view(view: View, every: bool) -> None:
 def _print_problems(problems: Sequence[Problem], titles: Mapping[str, str]) -> None:
     alike = defaultdict(list)
     for problem in problems:
-        alike[problem._replace(skill="", path=None)].append(_short(problem.path) if problem.path else problem.skill)
+        subject = _short(problem.path) if problem.path else problem.skill
+        alike[problem._replace(skill="", path=None)].append(subject)
     for problem, subjects in alike.items():
         level = output.style(_level(problem), "red" if problem.is_error else "yellow", bold=True)
         agents = f"for {', '.join(titles[agent] for agent in problem.agents)}" if problem.agents else ""

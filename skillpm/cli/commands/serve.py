@@ -69,7 +69,7 @@ def command(
         serving = f"Serving {output.count(len(shelf.skills()), 'skill')} on"
         if port is None:
             log.note(f"{serving} stdio")
-            asyncio.run(server.run_on_stdio())
+            server.run_on_stdio()
         else:
             from skillpm.runtime.serving.http import listen, run_on_http
 

@@ -4,13 +4,14 @@ import asyncio
 import os
 import queue
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from skillpm.runtime.outcome import Caller, Conversation, Outcome, Question
 
 ANSWER_SECONDS = 600
 _MAX_PAUSED = 100
+_CLOSING_SECONDS = 2
 
 
 class Call(Caller):
@@ -47,7 +48,7 @@ class Calls:
     def __init__(self, concurrency: int) -> None:
         self._slots = asyncio.Semaphore(concurrency)
         self._threads = ThreadPoolExecutor(concurrency + _MAX_PAUSED)
-        self._running: set[Call] = set()
+        self._working: dict[Future[None], Call] = {}
         self._paused: dict[str, Call] = {}
 
     async def start(self, call: Call, work: Callable[[Caller], Outcome]) -> Question | Outcome:
@@ -57,7 +58,12 @@ class Calls:
             except Exception as error:
                 call.post(error)
 
-        return await self._advance(call, lambda: self._threads.submit(run))
+        def go() -> None:
+            future = self._threads.submit(run)
+            self._working[future] = call
+            future.add_done_callback(self._working.pop)
+
+        return await self._advance(call, go)
 
     def paused(self, token: str, subject: object) -> Call | None:
         call = self._paused.get(token)
@@ -69,7 +75,6 @@ class Calls:
         return await self._advance(call, lambda: call.answers.put(answer))
 
     async def _advance(self, call: Call, go: Callable[[], object]) -> Question | Outcome:
-        self._running.add(call)
         try:
             async with self._slots:
                 go()
@@ -77,8 +82,6 @@ class Calls:
         except BaseException:
             call.cancel()
             raise
-        finally:
-            self._running.remove(call)
         if isinstance(event, Exception):
             raise event
         if isinstance(event, Question):
@@ -88,6 +91,9 @@ class Calls:
         return event
 
     def close(self) -> None:
-        for call in (*self._running, *self._paused.values()):
-            call.cancel()
+        """Safe from any thread. Gives the calls a moment to end the processes that they started."""
         self._threads.shutdown(wait=False, cancel_futures=True)
+        working = self._working.copy()
+        for call in working.values():
+            call.cancel()
+        wait(working, _CLOSING_SECONDS)

@@ -56,7 +56,7 @@ def listen(host: str, port: int) -> Listener:
 
 async def run_on_http(server: Server[Any], listener: Listener, origins: Sequence[str]) -> None:
     async def prefer_sessions(*_: object) -> types.DiscoverResult:
-        """From protocol 2026-07-28, HTTP has no sessions. Clients that can are steered to a version with them."""
+        """Protocol 2026-07-28 has no HTTP sessions, so clients are steered to a version with them."""
         versions = list(HANDSHAKE_PROTOCOL_VERSIONS)
         return types.DiscoverResult(supported_versions=versions, capabilities=server.get_capabilities())
 

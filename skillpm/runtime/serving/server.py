@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
@@ -63,9 +64,16 @@ class SkillServer(Server[Any]):
         """The HTTP transport calls this without arguments."""
         return super().create_initialization_options(NotificationOptions(tools_changed=self._reload))
 
-    async def run_on_stdio(self) -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await self.run(incoming, outgoing, self.create_initialization_options())
+    def run_on_stdio(self) -> None:
+        async def serve() -> None:
+            async with stdio_server() as (incoming, outgoing):
+                await self.run(incoming, outgoing, self.create_initialization_options())
+
+        # A read of stdin cannot be cancelled, so on this thread a signal would wait for the next message.
+        try:
+            ThreadPoolExecutor(1).submit(asyncio.run, serve()).result()
+        finally:
+            self._calls.close()
 
     @asynccontextmanager
     async def _lifespan(self, _: Server[Any]) -> AsyncIterator[None]:

@@ -1,4 +1,4 @@
-"""What a client is offered: a tool for each function and pipeline, and two that load instructions in stages."""
+"""What clients get: a tool for each function and pipeline, and two that load instructions in stages."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any

@@ -8,7 +8,7 @@ from skillpm.errors import SkillpmError
 from skillpm.runtime.library import Blocked, Library, SwitchedOff
 from skillpm.runtime.outcome import explanation
 from skillpm.runtime.places import Found, Places
-from skillpm.runtime.testing.cases import read_cases
+from skillpm.runtime.testing.cases import Case, read_cases
 from skillpm.runtime.testing.history import compare_and_record
 from skillpm.runtime.testing.reports import Suite
 from skillpm.runtime.testing.running import CaseResult, Tester, Verdict
@@ -22,7 +22,7 @@ def run_suites(library: Library, tester: Tester, targets: Sequence[str]) -> list
     if not targets:
         here = places.at(Path.cwd())
         groups = {"": [here] if here else places.skills()}
-    cases = {}
+    cases: dict[Path, tuple[Found, list[Case]]] = {}
     for target, skills in groups.items():
         with_tests = (found for found in skills if (found.folder / "tests").is_dir())
         read = {found.folder: (found, read_cases(read_folder(found.folder))) for found in with_tests}
