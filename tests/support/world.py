@@ -11,7 +11,7 @@ from typing import NamedTuple
 from click.testing import CliRunner
 
 from skillpm.cli.main import cli
-from tests.support.files import write_files
+from tests.support.files import read_files, write_files
 
 KEPT_VARIABLES = {"PATH", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "PATHEXT", "COMSPEC", "PYTEST_CURRENT_TEST"}
 
@@ -83,6 +83,9 @@ class World:
             f'[url "{base_url}"]\ninsteadOf = https://github.com/\n'
         )
 
+    def configure_git(self, key, value):
+        git(self.root, "config", "--global", "--add", key, value)
+
     def new_home(self, name):
         self.home = self.root / name
         self.home.mkdir()
@@ -100,6 +103,12 @@ class World:
         self.project = self.root / name
         (self.project / ".git").mkdir(parents=True)
         return write_files(self.project, dict(files))
+
+    def move_to_teammate(self, name="teammate"):
+        """Another machine, with an empty cache and a clone that holds only manifest and lock."""
+        committed = {file: (self.project / file).read_bytes() for file in ("skills.toml", "skills.lock")}
+        self.new_home(f"{name}-home")
+        self.new_project(name, committed)
 
     def repo(self, name, files, tag=None):
         repo = Repo(self.github / f"{name}.git")
@@ -125,6 +134,17 @@ class World:
         result = Result(done.exit_code, done.stdout, done.stderr)
         assert code is None or result.code == code, result.text
         return result
+
+    def refuses(self, *arguments, code=2):
+        """The error of a command that must fail, say what to do next, and leave the project as it was."""
+        before = read_files(self.project)
+        result = self.run(*arguments, code=code)
+        assert read_files(self.project) == before
+        assert result.err.rpartition("error: ")[2].count("\n") > 1, result.err
+        return result.err
+
+    def installed(self, name, agent=".agents"):
+        return read_files(self.project / agent / "skills" / name)
 
     def spawn(self, *arguments, cwd=None, **options):
         """Start `skill` as a process of its own."""
