@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from skillpm.errors import SkillpmError
 
@@ -10,6 +10,27 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_AT_ONCE = 24
+
+
+class Meanwhile(Generic[R]):
+    """A job that runs while its caller goes on, and that the end of the program does not wait for."""
+
+    def __init__(self, job: Callable[[], R]) -> None:
+        self._error: BaseException | None = None
+        self._thread = threading.Thread(target=self._run, args=[job], daemon=True)
+        self._thread.start()
+
+    def _run(self, job: Callable[[], R]) -> None:
+        try:
+            self._result = job()
+        except BaseException as error:
+            self._error = error
+
+    def result(self) -> R:
+        self._thread.join()
+        if self._error:
+            raise self._error
+        return self._result
 
 
 def side_by_side(

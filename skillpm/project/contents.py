@@ -1,6 +1,6 @@
 """The files that a pin stands for: at hand, from the cache, or fetched, and always checked against it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,14 +28,13 @@ def open_source(project: Project, fetcher: Fetcher, source: Source, commit: str 
     return fetcher.open(source, commit)
 
 
-def trees_of(project: Project, snapshot: Snapshot, paths: Iterable[str]) -> dict[str, Tree]:
-    """The skills at `paths`. One that is the project itself does not hold the project's installed skills."""
-    trees = snapshot.listing.trees(paths)
-    if snapshot.source.origin is Origin.FOLDER:
-        for path, tree in trees.items():
-            if Path(snapshot.source.url, path) == project.scope.root:
-                trees[path] = _without_installs(project, tree)
-    return trees
+def trees_of(project: Project, snapshot: Snapshot, paths: Collection[str]) -> Iterator[tuple[str, Tree]]:
+    """The skills at `paths`, as they arrive. One that is the project itself holds no installed skills."""
+    source, listing = snapshot.source, snapshot.listing
+    for batch in listing.batches(paths):
+        for path, tree in listing.trees(sorted(batch)).items():
+            is_project = source.origin is Origin.FOLDER and Path(source.url, path) == project.scope.root
+            yield path, _without_installs(project, tree) if is_project else tree
 
 
 def installed_form(pin: Pin, tree: Tree) -> Tree:
@@ -90,10 +89,12 @@ class Contents:
     ) -> dict[str, SkillpmError]:
         first = next(iter(pins))
         snapshot = open_source(self._project, self._fetcher, first.as_source(), first.commit)
-        trees = trees_of(self._project, snapshot, {pin.path for pin in pins})
-        errors: dict[str, SkillpmError] = {}
+        by_path: dict[str, list[Pin]] = {}
         for pin in pins:
-            tree = trees[pin.path]
+            by_path.setdefault(pin.path, []).append(pin)
+        arrivals = trees_of(self._project, snapshot, by_path)
+        errors: dict[str, SkillpmError] = {}
+        for pin, tree in ((pin, tree) for path, tree in arrivals for pin in by_path[path]):
             if pin.digest and not pin.commit:
                 tree = _with_modes(tree, pin.executables)
             if error := _mismatch(pin, tree):

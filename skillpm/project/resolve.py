@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.audit.auditor import Auditor
 from skillpm.errors import CheckFailed, SkillpmError
 from skillpm.parallel import side_by_side
 from skillpm.project.contents import open_source, trees_of
@@ -23,6 +24,7 @@ from skillpm.skill.model import Skill, definition_in, renamed
 from skillpm.skill.needs import needs_of
 from skillpm.skill.paths import folder_name, join, path_problem
 from skillpm.skill.tree import Tree
+from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher, Snapshot
 from skillpm.sources.spec import Origin, parse_source
 
@@ -94,6 +96,7 @@ class _Pinning:
         self._entries = wanted.manifest.entries
         self._reporter = reporter
         self._refresh = refresh
+        self._auditor = Auditor(Cache())
         self._pins = dict(wanted.pins)
         self._required_by: dict[str, set[str]] = {}
         self.trees: dict[str, Tree] = {}
@@ -127,7 +130,11 @@ class _Pinning:
         listing = picks[0].snapshot.listing
         listing.prefetch([path for pick in picks for path in listing.under(pick.skill.path)])
         try:
-            trees = trees_of(self._project, picks[0].snapshot, {pick.skill.path for pick in picks})
+            trees = {}
+            for path, tree in trees_of(self._project, picks[0].snapshot, {pick.skill.path for pick in picks}):
+                trees[path] = tree
+                # While the rest downloads; the gate finds the report in the cache.
+                self._auditor.audit(tree)
             for pick in picks:
                 self._pins[pick.name] = self._pin_of(pick, trees[pick.skill.path])
                 self.trees[pick.name] = trees[pick.skill.path]

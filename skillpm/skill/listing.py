@@ -38,6 +38,10 @@ class Listing(ABC):
     def prefetch(self, paths: Collection[str]) -> None:  # noqa: B027 - only remote sources have work to do
         """Say that `paths` will be loaded, so that one request can bring them all."""
 
+    def batches(self, folders: Collection[str]) -> list[Collection[str]]:
+        """`folders` in the order in which they arrive, so that work on some can begin before the rest."""
+        return [folders]
+
     @cached_property
     def _sorted_paths(self) -> list[str]:
         return sorted(self.modes)

@@ -2,14 +2,17 @@
 
 import json
 import posixpath
+import re
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import TypeVar
 
 from skillpm.errors import SkillpmError
+from skillpm.parallel import Meanwhile
 from skillpm.reporter import Reporter
+from skillpm.skill import limits
 from skillpm.skill.listing import Listing, Mode
 from skillpm.skill.tree import File, StoredFile
 from skillpm.sources import failures
@@ -25,6 +28,9 @@ BRANCHES = "refs/heads/"
 TAGS = "refs/tags/"
 _MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
 _FOLDER = "040000"
+# Most of a large download is media, and most of the audit is text. A listing has no sizes, so names must do.
+_MEDIA = re.compile(r"(?i)\.(?:[ot]tf|woff2?|png|jpe?g|gif|webp|pdf|mp[34]|wav|mov|webm|zip|gz|pptx)$")
+_FILES_WORTH_A_HEAD_START = 64
 
 
 def not_cached(label: str) -> SkillpmError:
@@ -47,6 +53,7 @@ class Repository:
         self._asked_prefixes: tuple[str, ...] = ()
         self._listings: dict[str, GitListing] = {}
         self._blobs: dict[str, Blob] = {}
+        self._coming: dict[str, Meanwhile[dict[str, Blob]]] = {}
         self._lock = threading.RLock()
 
     def close(self) -> None:
@@ -86,7 +93,10 @@ class Repository:
     def blobs(self, ids: Iterable[str]) -> dict[str, Blob]:
         """At least the blobs with `ids`; those not yet here come in one request."""
         with self._lock:
-            if unread := set(ids) - self._blobs.keys():
+            unread = set(ids) - self._blobs.keys()
+            for download in {self._coming[blob] for blob in unread & self._coming.keys()}:
+                self._blobs.update(download.result())
+            if unread := unread - self._blobs.keys():
                 absent = set(unread)
 
                 def read() -> dict[str, Blob] | None:
@@ -99,6 +109,22 @@ class Repository:
 
                 self._blobs.update(self._obtained(read, lambda: Request(sorted(absent), filter="blob:none")))
             return self._blobs
+
+    def fetch_aside(self, ids: Iterable[str]) -> None:
+        """Begin to bring blobs over a second connection, so that others need not wait behind them."""
+
+        def download() -> dict[str, Blob]:
+            twin = Repository(self.source, self._cache, self._scratch, Reporter(), self._offline)
+            twin._git = self._git
+            with closing(twin):
+                return twin.blobs(unread)
+
+        with self._lock:
+            if unread := set(ids) - self._blobs.keys() - self._coming.keys():
+                self._coming |= dict.fromkeys(unread, Meanwhile(download))
+
+    def is_coming(self, blob: str) -> bool:
+        return blob in self._coming and blob not in self._blobs
 
     def with_history(self, tips: Collection[str], trees: bool = False) -> Git:
         """Git, with every commit that `tips` lead to at hand, and on request their folders."""
@@ -176,7 +202,22 @@ class GitListing(Listing):
         }
 
     def prefetch(self, paths: Collection[str]) -> None:
-        self._blobs(path for path in paths if self.modes.get(path) in (Mode.FILE, Mode.LINK))
+        ids = {
+            path: self.entries[path].id for path in paths if self.modes.get(path) in (Mode.FILE, Mode.LINK)
+        }
+        media = {blob for path, blob in ids.items() if _MEDIA.search(path)}
+        if len(ids) - len(media) >= _FILES_WORTH_A_HEAD_START:
+            self._repository.fetch_aside(media)
+        self._repository.blobs(blob for blob in ids.values() if not self._repository.is_coming(blob))
+
+    def batches(self, folders: Collection[str]) -> list[Collection[str]]:
+        paths = {folder: self.under(folder)[: limits.MAX_FILES] for folder in folders}
+        self.prefetch([path for found in paths.values() for path in found])
+        is_coming = self._repository.is_coming
+        later = [
+            folder for folder in paths if any(is_coming(self.entries[path].id) for path in paths[folder])
+        ]
+        return [batch for batch in (paths.keys() - later, later) if batch]
 
     def load(self, paths: Collection[str]) -> dict[str, File]:
         blobs = self._blobs(paths)
