@@ -33,7 +33,8 @@ def change(
     plan = None
     try:
         plan = make_plan(project, propose(project), fetcher, options)
-    except SkillpmError:
+    # Another run's renames can take a folder away in the middle of reading it.
+    except (SkillpmError, FileNotFoundError):
         if options.dry_run or not project.has_changed():
             raise
     if plan and (options.dry_run or (plan.is_empty and not project.has_changed())):

@@ -6,7 +6,6 @@ moment of commit: before it the next command undoes the change, after it the nex
 
 import json
 import os
-import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,15 +13,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.errors import SkillpmError
 from skillpm.folders import write_atomically
+from skillpm.project.disk import discard, move_whole, rename
 from skillpm.project.occupant import Occupant
 from skillpm.project.project import COMMITTED_JOURNAL, JOURNAL
 from skillpm.project.scope import Scope
 from skillpm.project.state import MALFORMED, MARKER, check_state_dir, checkout_stamp
 from skillpm.reporter import Reporter
 
-STAGED = "new"
-DISPLACED = "old"
+AREAS = "tmp"
 
 
 class Move(NamedTuple):
@@ -38,6 +38,8 @@ class Move(NamedTuple):
     """Of what was staged, to tell whether someone has edited it since a crash."""
     is_file: bool = False
     """A file is replaced in one rename, and `displaced` is a copy, so that it is never missing."""
+    seen: str | None = None
+    """The signature that the target had in the plan, where someone may have edited it since."""
 
 
 class Journal(NamedTuple):
@@ -75,18 +77,18 @@ def commit(scope: Scope, journal: Journal, reporter: Reporter) -> None:
     try:
         write_atomically(scope.state_dir / JOURNAL, json.dumps(stored).encode())
         for folder in journal.created:
-            os.mkdir(folder)
+            os.makedirs(folder, exist_ok=True)
         for move in journal.moves:
-            if move.displaced and not move.is_file:
-                os.rename(move.target, move.displaced)
-            if move.staged:
-                os.replace(move.staged, move.target)
-        os.rename(scope.state_dir / JOURNAL, scope.state_dir / COMMITTED_JOURNAL)
+            _carry_out(move)
+        rename(str(scope.state_dir / JOURNAL), str(scope.state_dir / COMMITTED_JOURNAL))
     finally:
-        if (scope.state_dir / COMMITTED_JOURNAL).exists():
-            _finish(scope, journal)
-        else:
+        if not (scope.state_dir / COMMITTED_JOURNAL).exists():
             _undo(scope, journal, reporter)
+        else:
+            try:
+                _finish(scope, journal)
+            except OSError as error:
+                reporter.warn(f"The change is made, and the next command will tidy up after it: {error}")
 
 
 def new_backup_folder(scope: Scope) -> Path:
@@ -94,16 +96,34 @@ def new_backup_folder(scope: Scope) -> Path:
 
 
 def signature_of(path: str, is_file: bool) -> str:
-    return sha256(Path(path).read_bytes()).hexdigest() if is_file else Occupant(Path(path)).signature
+    """Empty if nothing is there."""
+    if is_file and os.path.isfile(path):
+        return sha256(Path(path).read_bytes()).hexdigest()
+    return Occupant(Path(path)).signature
 
 
-def clear_areas(areas: Sequence[str], scope: Scope) -> None:
-    for area in areas:
-        for name in (STAGED, DISPLACED):
-            shutil.rmtree(os.path.join(area, name), ignore_errors=True)
-        if area != str(scope.state_dir):
-            with suppress(OSError):
-                os.rmdir(area)
+def clear_areas(journal: Journal) -> None:
+    for area in journal.areas:
+        discard(area)
+
+
+def _carry_out(move: Move) -> None:
+    present = move.target
+    if move.displaced and not move.is_file:
+        try:
+            rename(move.target, move.displaced)
+        except OSError as error:
+            # The cause is most often a program that has the skill open, so the skill is what to name.
+            raise OSError(error.errno, error.strerror, move.target) from None
+        present = move.displaced
+    # A folder is compared once it is out of every editor's reach, so that no save can slip in afterwards.
+    if move.seen is not None and signature_of(present, move.is_file) != move.seen:
+        raise SkillpmError(
+            f"{move.target} was edited while skillpm was at work, so nothing was changed",
+            "Run the command again.",
+        )
+    if move.staged:
+        rename(move.staged, move.target)
 
 
 def _recover(scope: Scope, reporter: Reporter) -> None:
@@ -114,9 +134,9 @@ def _recover(scope: Scope, reporter: Reporter) -> None:
         journal = _read(scope, path)
         if journal is None:
             backup = new_backup_folder(scope)
-            for leftover in (scope.state_dir / DISPLACED, path):
+            for leftover in (scope.state_dir / AREAS, path):
                 if leftover.exists():
-                    _keep(str(leftover), str(backup / leftover.name))
+                    move_whole(str(leftover), str(backup / leftover.name))
             reporter.warn(f"Set aside the journal of a change that was not begun in this checkout: {backup}")
         elif name == JOURNAL:
             _undo(scope, journal, reporter)
@@ -141,7 +161,7 @@ def _undo(scope: Scope, journal: Journal, reporter: Reporter) -> None:
 
     def back_up(path: str, number: int, move: Move) -> None:
         kept = backup / f"{number}-{os.path.basename(move.target)}"
-        _keep(path, str(kept))
+        move_whole(path, str(kept))
         reporter.warn(f"{move.target} changed after an interrupted run; a copy is in {kept}")
 
     for number, move in reversed(list(enumerate(journal.moves))):
@@ -155,11 +175,11 @@ def _undo(scope: Scope, journal: Journal, reporter: Reporter) -> None:
             is_untouched = signature_of(move.target, move.is_file) == move.signature
             if move.is_file:
                 if is_untouched and has_earlier:
-                    os.replace(move.displaced, move.target)
+                    rename(move.displaced, move.target)
                 elif is_untouched:
-                    os.rename(move.target, move.staged)
+                    rename(move.target, move.staged)
             elif is_untouched:
-                os.rename(move.target, move.staged)
+                rename(move.target, move.staged)
             else:
                 back_up(move.target, number, move)
         if has_earlier and not move.is_file:
@@ -167,40 +187,18 @@ def _undo(scope: Scope, journal: Journal, reporter: Reporter) -> None:
                 back_up(move.displaced, number, move)
             else:
                 os.makedirs(os.path.dirname(move.target), exist_ok=True)
-                os.rename(move.displaced, move.target)
+                rename(move.displaced, move.target)
     for folder in reversed(journal.created):
         with suppress(OSError):
             os.rmdir(folder)
     # Without its staged content, a journal would read as if every rename had been done.
     (scope.state_dir / JOURNAL).unlink(missing_ok=True)
-    clear_areas(journal.areas, scope)
+    clear_areas(journal)
 
 
 def _finish(scope: Scope, journal: Journal) -> None:
     for move in journal.moves:
         if move.kept and os.path.lexists(move.displaced) and not os.path.lexists(move.kept):
-            _keep(move.displaced, move.kept)
-    clear_areas(journal.areas, scope)
+            move_whole(move.displaced, move.kept)
+    clear_areas(journal)
     (scope.state_dir / COMMITTED_JOURNAL).unlink()
-
-
-def _keep(path: str, kept: str) -> None:
-    """`kept` appears only when it is whole, also on another disk."""
-    os.makedirs(os.path.dirname(kept), exist_ok=True)
-    if os.lstat(path).st_dev == os.stat(os.path.dirname(kept)).st_dev:
-        os.rename(path, kept)
-        return
-    partial = f"{kept}.{os.urandom(4).hex()}.partial"
-    copy_as_it_is(path, partial)
-    os.rename(partial, kept)
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
-    else:
-        os.unlink(path)
-
-
-def copy_as_it_is(path: str, copy: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.copytree(path, copy, symlinks=True)
-    else:
-        shutil.copy2(path, copy, follow_symlinks=False)

@@ -85,6 +85,7 @@ class Scene:
 
     def __init__(self, stage, name):
         self.stage, self.world, self.case = stage, stage.world, CASES[name]
+        self.seconds = {}
         self.prepare()
         self.old = seen_by_user(self.world.project)
         self.old_verdict = self.world.run("verify", code=None).code
