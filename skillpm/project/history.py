@@ -66,13 +66,19 @@ def record_of(plan: Plan, manifest_after: str | None, saved: Mapping[Slot, Path]
     project, wanted, scope = plan.project, plan.wanted, plan.project.scope
     merged = {step.slot: step.content.digest for step in plan.steps if isinstance(step.content, Tree)}
     written = {step.slot for step in plan.steps}
+    touched = {slot.name for slot in written} | {
+        name
+        for name in wanted.subjects
+        if project.pins.get(name) != wanted.pins.get(name)
+        or project.manifest.entries.get(name) != wanted.manifest.entries.get(name)
+        or project.state.personal.get(name) != wanted.personal.get(name)
+    }
     record = {
         "checkout": checkout_stamp(scope),
         "before": project.texts,
         "manifest_after": manifest_after,
         "pins_after": {
-            name: wanted.pins[name].identity if name in wanted.pins else None
-            for name in sorted(wanted.subjects)
+            name: wanted.pins[name].identity if name in wanted.pins else None for name in sorted(touched)
         },
         "saved": [
             (

@@ -10,6 +10,7 @@ from skillpm.project.contents import Contents, installed_form
 from skillpm.project.gate import Consent, Gate, Review
 from skillpm.project.lock import Pin
 from skillpm.project.manifest import MERGE_MARKER
+from skillpm.project.occupant import Content
 from skillpm.project.project import Project
 from skillpm.project.reviews import reviewed, with_reviews
 from skillpm.project.state import Receipt, State, parked_path
@@ -179,7 +180,9 @@ class _Draft:
             return
         is_unsaved = placement.standing in (Standing.EDITED, Standing.FOREIGN)
         if is_unsaved and isinstance(content, Saved) and not self._options.force:
-            self._conflict(placement)
+            merge = Content(content.replaces, placement.base.executables if placement.base else ())
+            if not placement.occupant.holds(merge, self._project.file_hashes):
+                self._conflict(placement)
         fate = Fate.BACKUP if is_unsaved else Fate.HISTORY if placement.occupant.exists else None
         self.steps.append(Step(slot, content, fate, placement.occupant.signature, is_pristine=False))
 

@@ -46,7 +46,7 @@ def reviewed(
                 continue
             copies = [p.slot.path for p in places if p.standing is Standing.CURRENT and p.occupant.is_folder]
             saved = [c.path for p in places if isinstance(c := overrides.get(p.slot), Saved)]
-            for folder in (copies + saved)[:1]:
+            for folder in [path for path in copies + saved if not path.is_symlink()][:1]:
                 contents.adopt(pin, folder)
         needed.append(pin)
     if errors := contents.gather(needed, on_arrival=gate.auditor.audit):

@@ -29,6 +29,8 @@ class Saved(NamedTuple):
     path: Path
     receipt: Receipt | None
     """None for something that skillpm did not install."""
+    replaces: str = ""
+    """The digest of the merge that took its place. That is no edit in its way."""
 
 
 class Wanted(NamedTuple):

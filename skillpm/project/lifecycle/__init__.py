@@ -1,0 +1,1 @@
+"""A skill's life after `add`: what changed upstream, updating, merging, switching off and undoing."""
