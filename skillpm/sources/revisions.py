@@ -63,6 +63,23 @@ def revision_of(repository: Repository, source: Source) -> Revision:
     raise SkillpmError(f"{source.text} has no branch or tag named {source.ref!r}", hint)
 
 
+def newest_revision(repository: Repository, source: Source, allowed: Revision) -> Revision:
+    """Beyond a version lies the last release; beyond a commit or another tag, the default branch."""
+    tags = tags_of(repository)
+    if allowed.ref not in tags and allowed.ref != allowed.commit:
+        return allowed
+    from skillpm.sources.versions import newest, releases
+
+    candidates = releases(tags, tag_names(source))
+    if held := next((release for release in candidates if release.tag == allowed.ref), None):
+        latest = newest(candidates) or held
+        return Revision(latest.tag, tags[latest.tag]) if latest.version > held.version else allowed
+    refs = repository.refs(["HEAD"])
+    return (
+        Revision(refs.default_branch or "HEAD", refs.commits["HEAD"]) if "HEAD" in refs.commits else allowed
+    )
+
+
 def tags_of(repository: Repository) -> dict[str, str]:
     commits = repository.refs([TAGS]).commits
     return {name.removeprefix(TAGS): commit for name, commit in commits.items() if name.startswith(TAGS)}
