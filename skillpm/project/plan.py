@@ -36,6 +36,8 @@ class Options(NamedTuple):
     repair: bool = False
     """A lock with merge markers is repaired."""
     consent: Consent | None = None
+    can_merge: bool = False
+    """Whether to offer `--merge` for edits that are in the way."""
 
 
 class Fate(Enum):
@@ -273,5 +275,7 @@ def _in_the_way(
         else "this would replace or delete your files"
     )
     hint = "`skill diff --local` shows edits; --force moves these folders to a backup and goes on."
+    if options.can_merge:
+        hint = hint.replace("; ", "; --merge carries them into the new version; ")
     error = CheckFailed(message, hint, details)
     return failed({name: error for name, _, _ in conflicts.values()}, wanted.pins)
