@@ -85,6 +85,10 @@ class Main(click.Group):
         if name not in COMMANDS:
             if ctx.resilient_parsing:
                 return None
+            if cmd_name in ("sync", "experimental_sync"):
+                ctx.fail(
+                    "`skill install` follows the lock; `skill add ./node_modules/PACKAGE` adds from npm."
+                )
             ctx.fail(f"No such command {cmd_name!r}. {did_you_mean(cmd_name, COMMANDS)}".strip())
         command: click.Command = import_module(f"skillpm.cli.commands.{name}").command
         return command
@@ -122,6 +126,10 @@ def _explain(error: Exception) -> SkillpmError:
     if isinstance(error, OSError):
         subject = f"cannot use {error.filename}: " if error.filename else ""
         hint = _OS_HINTS.get(error.errno or 0, "Check that path and try again.")
+        from skillpm.folders import cache_dir
+
+        if str(error.filename).startswith(str(cache_dir())):
+            hint += " SKILLPM_CACHE_DIR moves the cache."
         return SkillpmError(f"{subject}{error.strerror or error}", hint)
     hint = "This is a bug in skillpm. Please report it, with the output under SKILLPM_TRACEBACK=1."
     return SkillpmError(f"unexpected {type(error).__name__}: {error}", hint)

@@ -59,6 +59,13 @@ def explained(label: str, url: str, failure: GitFailed) -> SkillpmError:
     elif _REFUSED.search(said):
         problem = f"{label} was not found, or it is private and no credentials opened it"
         hint = "Check the spelling. If it is private, set up git's credentials, GH_TOKEN or `gh auth login`."
+        if not url.startswith(("https://", "http://", "file://", "git://")):
+            hint = (
+                "Check the spelling. If it is private, load an SSH key that opens it, or use its https URL."
+            )
+    elif "Host key verification failed" in said:
+        problem = f"SSH does not trust the host key of {label}"
+        hint = "Check the host's key and put it in known_hosts, or use the repository's https URL."
     elif _CERTIFICATE.search(said):
         problem = f"the certificate of {label} could not be verified"
         hint = "Add your company's authority to the system's store, or name its file in SSL_CERT_FILE."

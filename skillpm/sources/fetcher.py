@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.reporter import Reporter
 from skillpm.skill.folder import FolderListing
-from skillpm.skill.listing import Listing
+from skillpm.skill.listing import Listing, Mode
 from skillpm.skill.model import DEFINITIONS
 from skillpm.sources.cache import Cache
 from skillpm.sources.spec import Origin, Source
@@ -129,6 +129,10 @@ class Fetcher:
 def _folder_in(listing: Listing, path: str) -> str:
     folder = listing.resolve(path)
     if folder is None or (folder and not listing.under(folder)):
+        for module, mode in listing.modes.items():
+            if mode is Mode.SUBMODULE and f"{folder}/".startswith(f"{module}/"):
+                hint = "Add the submodule's own repository; .gitmodules has its URL."
+                raise SkillpmError(f"{module} in {listing.label} is a git submodule", hint)
         folders = {
             name.rpartition("/")[0] for name in listing.modes if name.rpartition("/")[2] in DEFINITIONS
         }

@@ -190,6 +190,9 @@ class Commands:
             if not re.search("unadvertised object|not our ref|does not support shallow", failure.said):
                 raise
             self._fetch([], ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])
+            wanted = "\n".join(request.objects).encode()
+            if b" missing" in self._git.run("cat-file", "--batch-check", stdin=wanted):
+                raise
 
     def close(self) -> None:
         """Each command has closed its own connection."""

@@ -33,6 +33,7 @@ from skillpm.sources.fetcher import Fetcher
 @click.option("--editable", is_flag=True, help="Link to a source folder, for live editing.")
 @click.option("--no-deps", is_flag=True, help="Do not add the skills that these need.")
 @click.option("--full-depth", is_flag=True, hidden=True, expose_value=False)
+@click.option("--metadata", hidden=True, expose_value=False)
 @options.global_
 @options.yes
 @options.allow
