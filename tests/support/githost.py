@@ -101,7 +101,9 @@ class GitHost:
         self._server.host = self
         self._scratch = tempfile.TemporaryDirectory() if tls else None
         self.authority = self._serve_tls() if tls else None
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}/"
+        self.server_address = self._server.server_address
+        self.address = f"127.0.0.1:{self._server.server_port}"
+        self.url = f"{'https' if tls else 'http'}://{self.address}/"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

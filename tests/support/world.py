@@ -135,6 +135,14 @@ class World:
         assert code is None or result.code == code, result.text
         return result
 
+    def run_after(self, setup, *arguments, code=0):
+        """Run `skill` in a process of its own that has first run the Python in `setup`."""
+        program = f"{setup}\nfrom skillpm.cli.main import main\nmain()"
+        command = [sys.executable, "-c", program, *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.project, input="", capture_output=True, text=True)
+        assert done.returncode == code, done.stderr
+        return Result(done.returncode, done.stdout, done.stderr)
+
     def refuses(self, *arguments, code=2):
         """The error of a command that must fail, say what to do next, and leave the project as it was."""
         before = read_files(self.project)
