@@ -20,7 +20,8 @@ from skillpm.project.resolve import Pick
 from skillpm.project.stopped import combined
 from skillpm.skill.discovery import Catalogue, discover
 from skillpm.sources.fetcher import Fetcher, Snapshot
-from skillpm.sources.spec import Origin, Source, is_bare_name, parse_source
+from skillpm.sources.spec import Origin, Source, parse_source
+from skillpm.sources.spellings import is_bare_name
 
 _NEEDED_AFTER_THE_DOWNLOAD = (
     "skillpm.registry.lookalikes",

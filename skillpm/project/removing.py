@@ -9,7 +9,8 @@ from skillpm.project.state import EVERY_SKILL
 from skillpm.project.targets import Folders
 from skillpm.project.wanted import Wanted, as_it_is, needed_pins, source_folder, targets_by_skill
 from skillpm.reporter import Reporter
-from skillpm.sources.spec import Origin, is_bare_name, parse_source
+from skillpm.sources.spec import Origin, parse_source
+from skillpm.sources.spellings import is_bare_name
 
 
 def skills_meant(project: Project, text: str) -> list[str]:

@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from contextlib import suppress
 
-from skillpm.sources.forges import GITHUB
-from skillpm.sources.spec import github_host
+from skillpm.sources.spec import GITHUB
+from skillpm.sources.spellings import github_host
 
 
 def token_for(host: str) -> str | None:

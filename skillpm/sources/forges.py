@@ -4,10 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import SplitResult, parse_qs, unquote
 
-GITHUB = "github.com"
-GITLAB = "gitlab.com"
-# Hosts whose URLs are known to be repositories without a `.git` to say so.
-PUBLIC_FORGES = frozenset({GITHUB, GITLAB, "bitbucket.org", "codeberg.org"})
+from skillpm.sources.spec import GITHUB, GITLAB, PUBLIC_FORGES
 
 _DOWNLOAD_SUFFIXES = (".zip", ".skill", ".tar", ".tar.gz", ".tgz", ".md")
 _DOWNLOAD_HOSTS = ("githubusercontent.com", "codeload.github.com", "api.github.com")

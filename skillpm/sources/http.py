@@ -17,7 +17,7 @@ import truststore
 from skillpm import __version__
 from skillpm.errors import SkillpmError
 from skillpm.sources.credentials import token_for
-from skillpm.sources.forges import GITHUB
+from skillpm.sources.spec import GITHUB
 from skillpm.sources.timeout import timeout_seconds
 
 ATTEMPTS = 3

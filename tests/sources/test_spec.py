@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillpm.errors import SkillpmError
-from skillpm.sources.spec import Origin, Source, is_bare_name, is_ref, parse_source
+from skillpm.sources.spec import Origin, Source, is_ref, parse_source
+from skillpm.sources.spellings import is_bare_name
 
 pytestmark = pytest.mark.usefixtures("world")
 
@@ -269,3 +270,9 @@ def test_any_text_is_refused_clearly_or_parses_to_something_safe_and_stable(star
     assert source.ref is None or is_ref(source.ref)
     assert ".." not in f"{source.path}/{source.ref_and_path}".split("/")
     assert_stable(source)
+
+
+@pytest.mark.parametrize("start", ["", "https://github.com/"])
+@pytest.mark.parametrize("name", ["Acme/Tools", "a_b/c-d", "a/b.git", "a/-b", "a/b/c", "a/b#main", "a/tree"])
+def test_the_short_cut_for_stored_text_changes_nothing(start, name):
+    assert parse_source(start + name, stored=True) == parse_source(start + name)

@@ -25,7 +25,8 @@ from skillpm.project.scope import global_scope, project_scope
 from skillpm.skill.paths import folder_name
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher
-from skillpm.sources.spec import Origin, is_bare_name, parse_source
+from skillpm.sources.spec import Origin, parse_source
+from skillpm.sources.spellings import is_bare_name
 
 _RULES: Mapping[str, Rule] = {**RULES, **{rule.id: rule for rule in (REFUSED, NEW_APPROVAL, LOOSER_POLICY)}}
 _MOST_SHOWN_IN_FULL = 20

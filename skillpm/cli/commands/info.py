@@ -24,7 +24,8 @@ from skillpm.skill.needs import Needs
 from skillpm.skill.paths import folder_name
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher, Snapshot
-from skillpm.sources.spec import Origin, Source, is_bare_name, parse_source
+from skillpm.sources.spec import Origin, Source, parse_source
+from skillpm.sources.spellings import is_bare_name
 
 _FILES_SHOWN = 20
 _VERSIONS_SHOWN = 8

@@ -20,7 +20,8 @@ from skillpm.project.scope import global_scope, project_scope
 from skillpm.skill.paths import folder_name, is_use_artifact
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher
-from skillpm.sources.spec import Origin, is_bare_name, parse_source
+from skillpm.sources.spec import Origin, parse_source
+from skillpm.sources.spellings import is_bare_name
 
 _FILES_SHOWN = 40
 
