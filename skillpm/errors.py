@@ -31,5 +31,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     folded = word.casefold()
     near = get_close_matches(folded, by_folded, n=3, cutoff=0.7)
+    # Two swapped letters are too much of a short name for that.
+    near = near or [choice for choice in by_folded if sorted(choice) == sorted(folded)][:3]
     near = near or sorted(choice for choice in by_folded if folded and folded in choice)[:3]
     return f"Did you mean {' or '.join(repr(by_folded[choice]) for choice in near)}? " if near else ""

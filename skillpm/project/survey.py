@@ -120,6 +120,13 @@ class Survey:
         occupant = Occupant(slot.path)
         receipt = self._project.state.receipts.get(slot)
         base = receipt.content if receipt else locked
+        if (
+            wanted
+            and occupant.link
+            and Path(os.path.normpath(slot.folder / occupant.link)) == Path(wanted.link)
+        ):
+            # A relative link, such as `npx skills` makes, serves where an absolute one would be written.
+            wanted = Content(link=occupant.link)
 
         def holds(content: Content | None) -> bool:
             return content is not None and occupant.holds(content, self._known_hashes)
