@@ -7,7 +7,7 @@ from pathlib import Path
 from skillpm.errors import SkillpmError
 from skillpm.project import history
 from skillpm.project.journal import clear_areas, commit, new_backup_folder
-from skillpm.project.lock import lock_text
+from skillpm.project.lock import Pin, lock_text, parse_lock
 from skillpm.project.plan import Fate, Plan
 from skillpm.project.staging import Stage
 from skillpm.project.state import FILE_HASHES, RECEIPTS, FileHashes, folder_slug, parked_path, state_text
@@ -71,6 +71,9 @@ def _stage_plan(plan: Plan, stage: Stage) -> dict[Slot, Path]:
     if plan.writes_manifest and manifest is not None:
         stage.rewrite_for_people(scope.manifest_path, manifest, project.texts.manifest)
     if plan.writes_lock:
+        # Whatever a source calls its refs and folders, it must not leave a lock that cannot be read.
+        changed = {name: pin for name, pin in wanted.pins.items() if project.pins.get(name) != pin}
+        _check_lockable(changed)
         stage.rewrite_for_people(scope.lock_path, lock_text(wanted.pins), project.texts.lock)
     stage.rewrite(scope.state_dir / RECEIPTS, state_text(plan.state._replace(receipts=receipts), scope))
     stage.rewrite(scope.state_dir / FILE_HASHES, json.dumps(_file_hashes(plan)))
@@ -82,6 +85,13 @@ def _stage_plan(plan: Plan, stage: Stage) -> dict[Slot, Path]:
     if wanted.undoes:
         stage.replace(wanted.undoes, None)
     return backups
+
+
+def _check_lockable(pins: Mapping[str, Pin]) -> None:
+    try:
+        parse_lock(lock_text(pins), "the new lock")
+    except SkillpmError as error:
+        raise SkillpmError(error.message, "Ask the skill's author to rename it.") from None
 
 
 def _manifest_text(plan: Plan) -> str | None:

@@ -163,7 +163,7 @@ class _Draft:
             del self.parked[slot]
         elif not is_wanted and pin and earlier and pin.identity == earlier.identity:
             return
-        elif placement and placement.wanted == receipt.content:
+        elif placement and placement.wanted == receipt.content and not self._options.locked:
             self.overrides[slot] = Saved(path, self.parked.pop(slot))
             self.unparked[slot] = None
         elif self._options.force:

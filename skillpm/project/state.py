@@ -77,7 +77,11 @@ def folder_slug(scope: Scope, folder: Path) -> str:
 def trusted_folder(scope: Scope, stored: str, is_ours: bool) -> Path | None:
     """The real folder for one that the state names, unless a checkout could have chosen where it leads."""
     folder = Path(os.path.realpath(scope.root / stored))
-    return folder if is_safe_inside(scope, folder) or (is_ours and os.path.isabs(stored)) else None
+    if is_ours:
+        return folder if is_safe_inside(scope, folder) or os.path.isabs(stored) else None
+    # A receipt lets `install` delete what it describes, so a stranger's counts only among agents' skills.
+    is_for_agents = stored.startswith(".") and any(stored == agent.project for agent in all_agents().values())
+    return folder if is_for_agents and is_safe_inside(scope, folder) else None
 
 
 def parse_state(text: str | None, scope: Scope) -> State:
@@ -125,7 +129,7 @@ def parse_receipts(stored: Any, scope: Scope, is_ours: bool) -> dict[Slot, Recei
             slot = Slot(folder, name)
             if is_folder_name(name) and not (is_link and slot in receipts):
                 content = Content(str(digest), tuple(map(str, executables)), str(link))
-                receipts[slot] = Receipt(content, str(pin), str(signature))
+                receipts[slot] = Receipt(content, str(pin), str(signature) if is_ours else "")
     return receipts
 
 

@@ -67,7 +67,9 @@ def check_paths(paths: Iterable[str], where: str, windows: bool = os.name == "nt
 
 def fold(name: str) -> str:
     """The form under which case-blind, normalising file systems see a name."""
-    return unicodedata.normalize("NFC", name).casefold()
+    if name.isascii():
+        return name.lower()
+    return unicodedata.normalize("NFC", name.translate(_IGNORED_BY_HFS).casefold())
 
 
 def folder_name(declared: str) -> str:

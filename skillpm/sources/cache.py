@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -13,6 +13,18 @@ from skillpm.skill.tree import File, Omission, StoredFile, Tree
 
 # Skills read whole are quicker to install; past this, their bytes stay on disk until they are used.
 _MEMORY_BUDGET = 40 * 2**20
+
+
+def make_entry(path: str, make: Callable[[str], object]) -> None:
+    """A file where a folder belongs, or the reverse, is moved aside and not deleted: it may be a person's."""
+    try:
+        make(path)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        area = os.path.dirname(path)
+        misfit = path if os.path.isdir(area) else area
+        with suppress(OSError):
+            os.rename(misfit, f"{misfit}.{os.urandom(4).hex()}.damaged")
+        make(path)
 
 
 class Cache:
@@ -34,7 +46,8 @@ class Cache:
         return stored[32:] if sha256(stored[32:]).digest() == stored[:32] else None
 
     def put(self, key: str, value: bytes) -> None:
-        write_atomically(Path(self.place("values", key)), sha256(value).digest() + value)
+        stored = sha256(value).digest() + value
+        make_entry(self.place("values", key), lambda path: write_atomically(Path(path), stored))
 
     def tree(self, key: str, digest: str, executables: Sequence[str]) -> Tree | None:
         """The tree stored under `key`, if it is whole and has this digest and these execute bits."""
@@ -51,7 +64,10 @@ class Cache:
         """One file for the whole skill: a line that lists its files, then their bytes."""
         files = [(path, file.size, file.executable) for path, file in tree.items()]
         header = json.dumps([files, tree.omitted]).encode() + b"\n"
-        write_atomically(Path(self.place("trees", key)), header, (file.read() for file in tree.values()))
+        make_entry(
+            self.place("trees", key),
+            lambda path: write_atomically(Path(path), header, (file.read() for file in tree.values())),
+        )
 
     def _read_tree(self, location: str) -> Tree:
         files: dict[str, File] = {}

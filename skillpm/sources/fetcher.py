@@ -10,7 +10,7 @@ from skillpm.reporter import Reporter
 from skillpm.skill.folder import FolderListing
 from skillpm.skill.listing import Listing, Mode
 from skillpm.skill.model import DEFINITIONS
-from skillpm.sources.cache import Cache
+from skillpm.sources.cache import Cache, make_entry
 from skillpm.sources.spec import Origin, Source
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Fetcher:
         with self._lock:
             if self._scratch is None:
                 scratch = os.path.join(self.cache.root, "tmp", os.urandom(8).hex())
-                os.makedirs(scratch)
+                make_entry(scratch, os.makedirs)
                 self._scratch = scratch
             return self._scratch
 

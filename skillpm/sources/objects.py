@@ -7,6 +7,7 @@ from tempfile import mkdtemp, mkstemp
 from typing import NamedTuple
 
 from skillpm.skill import limits
+from skillpm.sources.cache import make_entry
 from skillpm.sources.git import Git, GitFailed, Process, make_bare
 
 _MAX_LISTING_BYTES = 96 * 2**20
@@ -33,7 +34,7 @@ class ObjectStore:
         self._label = label
         self.is_empty = not os.path.isdir(git_dir)
         self.git = Git(git_dir)
-        make_bare(git_dir)
+        make_entry(git_dir, make_bare)
         os.utime(git_dir)
 
     def clear(self) -> None:

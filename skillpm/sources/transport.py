@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 from typing import NamedTuple, Protocol
 
 from skillpm.sources.git import Git, GitFailed, Process, make_bare
+from skillpm.sources.spec import is_ref
 
 MAX_PACK_BYTES = 4 * 2**30
 MAX_REFS = 500_000
@@ -220,7 +221,7 @@ def _checked(commits: dict[str, str], default_branch: str, prefixes: Sequence[st
     asked = {name: commit for name, commit in commits.items() if name.startswith(tuple(prefixes))}
     if not all(map(OBJECT_ID.fullmatch, asked.values())):
         raise GitFailed("the server listed a ref with something other than a SHA-1 object id")
-    return Refs(asked, default_branch)
+    return Refs(asked, default_branch if is_ref(default_branch) else "")
 
 
 def _packet(line: str) -> bytes:

@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from skillpm.project.project import COMMITTED_JOURNAL
 from tests.reliability.faults import Died, faulty
 from tests.support.files import Executable, read_files, skill_md
 
@@ -39,6 +40,12 @@ CASES = {
     "install over an edit": Case(("install", "--force"), (INSTALL, "edit", "pull")),
     "remove": Case(("remove", "alpha", "-y"), (INSTALL,)),
     "remove an edit": Case(("remove", "alpha", "-y", "--force"), (INSTALL, "edit")),
+    "update": Case(("update", "-y"), (INSTALL,)),
+    "update over an edit": Case(("update", "-y", "--force"), (INSTALL, "edit")),
+    "update and merge": Case(("update", "-y", "--merge"), (INSTALL, "edit")),
+    "rollback": Case(("rollback", "-y"), (INSTALL, "edit", ("update", "-y", "--force"))),
+    "disable": Case(("disable", "alpha"), (INSTALL, "edit")),
+    "enable": Case(("enable", "alpha"), (INSTALL, "edit", ("disable", "alpha"))),
 }
 
 
@@ -94,6 +101,7 @@ class Scene:
         self.new = seen_by_user(self.world.project)
         self.new_verdict = self.world.run("verify", code=None).code
         assert self.new != self.old
+        self.commit_step = [path.endswith(COMMITTED_JOURNAL) for _, path in self.steps].index(True)
 
     def prepare(self):
         self.stage.new_project(self.stage.cloned if self.case.is_clone else ())
