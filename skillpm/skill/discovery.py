@@ -102,6 +102,9 @@ def discover(listing: Listing, base: str = "", with_files: bool = False) -> Cata
 
 def select(listing: Listing, base: str, names: Sequence[str]) -> list[Skill]:
     """The skill for each of `names`: a declared name, a folder name or a path, in any letter case."""
+    for name in names:
+        if ".." in name.split("/"):
+            raise NoSuchSkill(f"{name!r} leads out of {listing.label}", "Give a name, or a path inside it.")
     folders = skill_folders(listing, base)
     known = set(folders)
     by_folder_name = defaultdict(list)

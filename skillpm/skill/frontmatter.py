@@ -30,10 +30,10 @@ class Document(NamedTuple):
     """Set if the YAML is invalid; `fields` then holds what a lenient agent would read."""
 
 
-def load_yaml(text: str) -> Any:
+def load_yaml(text: str, most_bytes: int = limits.MAX_YAML_BYTES) -> Any:
     """Parse one YAML document, refusing those built to exhaust time or memory."""
-    if len(text) > limits.MAX_YAML_BYTES:
-        raise InvalidYaml(f"the YAML is larger than {limits.MAX_YAML_BYTES >> 20} MiB")
+    if len(text) > most_bytes:
+        raise InvalidYaml(f"the YAML is larger than {most_bytes >> 20} MiB")
     try:
         depth = aliases = 0
         for event in yaml.parse(text, SafeLoader):

@@ -203,7 +203,6 @@ def test_global_npx_skills(world, repo):
     tree_id = repo.git("rev-parse", "v1.0.0:skills/alpha")
     lock = npx_lock(3, alpha={"skillFolderHash": tree_id}, beta={})
     write_files(world.home, {".agents/.skill-lock.json": lock, **npx_install("alpha", alpha(1))})
-    write_files(world.home, {".claude/skills/alpha": Link("../../.agents/skills/alpha")})
     result = world.run("import", "-g", "--json").json
     assert [(skill["name"], skill["commit"]) for skill in result["skills"]] == [("alpha", repo.commits[1])]
     assert [entry["name"] for entry in result["skipped"]] == ["beta"]

@@ -58,7 +58,7 @@ def _load(path: Path) -> Table | None:
     text = read_text(path)
     try:
         # A lock lists every file several times, so it is far larger than any frontmatter.
-        return None if text is None else Table(load_yaml(text) or {}, str(path))
+        return None if text is None else Table(load_yaml(text, 16 * 2**20) or {}, str(path))
     except InvalidYaml as error:
         hint = "Correct the file, or restore it from version control."
         raise SkillpmError(f"{path} is not valid YAML: line {error.line}: {error}", hint) from None
