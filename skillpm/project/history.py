@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
 from skillpm.project.plan import Plan
-from skillpm.project.project import Project, Texts, read_texts
+from skillpm.project.project import Project, Texts
 from skillpm.project.scope import Scope
 from skillpm.project.state import MALFORMED, checkout_stamp, trusted_folder
 from skillpm.project.targets import Slot
@@ -43,23 +43,6 @@ def next_change(scope: Scope) -> Path:
         / "history"
         / str(max((int(path.name) for path in past_changes(scope)), default=0) + 1)
     )
-
-
-def record_text(
-    project: Project, manifest_after: str | None, subjects: frozenset[str], saved: Mapping[Slot, Path]
-) -> str:
-    scope = project.scope
-    record = {
-        "checkout": checkout_stamp(scope),
-        "before": project.texts,
-        "manifest_after": manifest_after,
-        "subjects": sorted(subjects),
-        "saved": [
-            (scope.shown(slot.folder), slot.name, path.relative_to(scope.state_dir).as_posix())
-            for slot, path in saved.items()
-        ],
-    }
-    return json.dumps(record)
 
 
 def record_of(plan: Plan, manifest_after: str | None, saved: Mapping[Slot, Path]) -> str:
@@ -109,17 +92,14 @@ def read_change(scope: Scope, folder: Path) -> PastChange:
         before = Project(scope, Texts(*record["before"]), repair=True)
         is_ours = record["checkout"] == checkout_stamp(scope)
         saved: dict[Slot, Saved | None] = {}
-        for stored_folder, name in record.get("adopted", ()):
+        for stored_folder, name in record["adopted"]:
             if slot_folder := trusted_folder(scope, stored_folder, is_ours):
                 saved[Slot(slot_folder, name)] = None
-        for stored_folder, name, stored_path, *merged in record["saved"] if is_ours else ():
+        for stored_folder, name, stored_path, merged in record["saved"] if is_ours else ():
             slot_folder, path = trusted_folder(scope, stored_folder, is_ours), scope.state_dir / stored_path
             if slot_folder and os.path.lexists(path):
                 slot = Slot(slot_folder, name)
-                saved[slot] = Saved(path, before.state.receipts.get(slot), *merged)
-        if "pins_after" not in record:
-            now = Project(scope, read_texts(scope)).pins
-            record["pins_after"] = {n: now[n].identity if n in now else None for n in record["subjects"]}
+                saved[slot] = Saved(path, before.state.receipts.get(slot), merged)
         pins_after = {name: pin for name, pin in record["pins_after"].items() if is_folder_name(name)}
         return PastChange(folder, before, record["manifest_after"], pins_after, saved)
     except (OSError, *MALFORMED):

@@ -65,6 +65,8 @@ def revision_of(repository: Repository, source: Source) -> Revision:
 
 def newest_revision(repository: Repository, source: Source, allowed: Revision) -> Revision:
     """Beyond a version lies the last release; beyond a commit or another tag, the default branch."""
+    if not source.version and source.ref in (None, "HEAD"):
+        return allowed
     tags = tags_of(repository)
     if allowed.ref not in tags and allowed.ref != allowed.commit:
         return allowed
@@ -81,7 +83,8 @@ def newest_revision(repository: Repository, source: Source, allowed: Revision) -
 
 
 def tags_of(repository: Repository) -> dict[str, str]:
-    commits = repository.refs([TAGS]).commits
+    # With HEAD, the cache can tell a repository without tags from one that it has never seen.
+    commits = repository.refs(["HEAD", TAGS]).commits
     return {name.removeprefix(TAGS): commit for name, commit in commits.items() if name.startswith(TAGS)}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -10,7 +11,6 @@ from packaging.version import InvalidVersion, Version
 from skillpm.errors import SkillpmError
 
 _NUMBER = r"(?:v\d+(?:\.\d+)*|\d+(?:\.\d+)+)(?:[-.+]?[a-z][\w.+-]*)?"
-_TAG = re.compile(rf"(?:(.+?)(?:--|[-@/_]))??({_NUMBER})", re.IGNORECASE)
 _CLAUSE = re.compile(r"(\^|~=|~|[<>]=?|={1,2}|!=)?\s*v?(\d[\w.+*-]*|[*x])[\s,]*", re.IGNORECASE)
 
 
@@ -45,19 +45,9 @@ def is_range(text: str) -> bool:
 
 def releases(tags: Iterable[str], names: Collection[str] = ()) -> list[Release]:
     """Oldest first. A skill with tags of its own, by one of `names`, is versioned by those alone."""
-    own, shared = [], []
-    folded = {name.casefold() for name in names}
-    for tag in tags:
-        if parts := _TAG.fullmatch(tag):
-            try:
-                release = Release(Version(parts[2]), tag)
-            except InvalidVersion:
-                continue
-            if not parts[1]:
-                shared.append(release)
-            elif parts[1].casefold().rpartition("/")[2] in folded:
-                own.append(release)
-    return sorted(own or shared)
+    tags = list(tags)
+    own = rf"(?:.*/)?(?:{'|'.join(map(re.escape, names))})(?:--|[-@/_])"
+    return (_releases(tags, own) if names else []) or _releases(tags, "")
 
 
 def newest(candidates: Iterable[Release], wanted: str = "*") -> Release | None:
@@ -65,6 +55,14 @@ def newest(candidates: Iterable[Release], wanted: str = "*") -> Release | None:
     allowed = parse_range(wanted)
     prereleases = bool(allowed.prereleases)
     return max((one for one in candidates if allowed.contains(one.version, prereleases)), default=None)
+
+
+def _releases(tags: Iterable[str], prefix: str) -> list[Release]:
+    pattern, found = re.compile(f"{prefix}({_NUMBER})", re.IGNORECASE), []
+    for parts in filter(None, map(pattern.fullmatch, tags)):
+        with suppress(InvalidVersion):
+            found.append(Release(Version(parts[1]), parts[0]))
+    return sorted(found)
 
 
 def _specifiers(operator: str, number: str) -> list[str]:

@@ -53,9 +53,7 @@ def command(
         elif not errors and not any(check.has_newer for check in checks):
             output.line(all_is_current(output.count(len(checks), "skill"), offline))
         if any(check.has_newer for check in checks):
-            console().note(
-                "To reach the newest, change `version` or `ref` in skills.toml and `skill update`."
-            )
+            console().note("For the newest, change `version` or `ref` in skills.toml, then update.")
     if errors:
         raise combined(errors)
     if exit_code and any(check.is_outdated for check in checks):

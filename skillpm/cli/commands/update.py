@@ -67,14 +67,13 @@ def command(
         checks = check_all(project, fetcher, skills_named(project, texts, skipped), thorough=bool(texts))
         print_surprises(checks)
         wanted = with_updates(project, fetcher, checks, named=bool(texts))
-        moves = moves_of(project, fetcher, wanted)
         accounts.clear()
-        for account in accounts_of(moves, fetcher):
+        for account in accounts_of(moves_of(project, fetcher, wanted), fetcher):
             accounts[account.move.new.name] = account
             print_account(account, err=as_json)
         return wanted._replace(
             findings={name: tuple(account.gains.powers) for name, account in accounts.items()},
-            overrides=merges_for(project, fetcher, moves) if merge else {},
+            overrides=merges_for(project, fetcher, wanted) if merge else {},
         )
 
     def confirm(plan: Plan) -> None:
@@ -82,7 +81,8 @@ def command(
         if not (yes or dry_run) and output.is_interactive():
             from skillpm.cli import prompts
 
-            if not prompts.agrees(f"Update {output.count(len(accounts), 'skill')}?", default=True):
+            changing = len(accounts.keys() | {step.slot.name for step in plan.steps})
+            if not prompts.agrees(f"Update {output.count(changing, 'skill')}?", default=True):
                 raise click.Abort
         if test:
             _run_tests(plan)
@@ -93,7 +93,7 @@ def command(
         if dry_run:
             confirm(outcome.plan)
         _print_result(outcome, accounts, as_json, dry_run)
-    if not accounts and not as_json:
+    if not accounts and not outcome.plan.changes_skills and not as_json:
         output.line(all_is_current(output.count(len(names), "skill"), offline))
 
 
@@ -112,7 +112,7 @@ def _print_result(outcome: Outcome, accounts: Mapping[str, Account], as_json: bo
     for slot in plan.wanted.overrides:
         verb = "Would merge" if dry_run else "Merged"
         console().note(f"{verb} your edits in {plan.project.scope.shown(slot.path)}.")
-    if plan.changes_skills and not dry_run:
+    if plan.writes_lock and not dry_run:
         print_next_steps(plan)
         console().note("`skill rollback` undoes this update.")
 

@@ -1,13 +1,13 @@
 """What `update` wants: new pins for the skills whose files have changed, and what each change amounts to."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from skillpm.audit.auditor import Auditor
 from skillpm.audit.capabilities import gained_powers
 from skillpm.audit.report import Capability, Finding, Report
 from skillpm.errors import CheckFailed, SkillpmError
-from skillpm.project.contents import installed_form
+from skillpm.project.contents import Contents, installed_form
 from skillpm.project.lifecycle.edits import Copies, merged
 from skillpm.project.lifecycle.following import Gone, entry_after
 from skillpm.project.lifecycle.upstream import Check
@@ -54,7 +54,10 @@ def with_updates(project: Project, fetcher: Fetcher, checks: Collection[Check], 
             picks.append(pick)
             if entry and not is_stale:
                 entries[pin.name] = entry_after(entry, pin, pick)
-    wanted = as_it_is(project)._replace(manifest=project.manifest._replace(entries=entries))
+    # Folders that a pull has left behind the lock catch up too.
+    locked = {check.pin.name: check.pin.identity for check in checks}
+    behind = {s.name for s, r in project.state.receipts.items() if locked.get(s.name, r.pin) != r.pin}
+    wanted = as_it_is(project, behind)._replace(manifest=project.manifest._replace(entries=entries))
     wanted = completed(project, with_picks(project, wanted, picks, fetcher.reporter))
     for name in sorted(gone.keys() & wanted.pins.keys()):
         fetcher.reporter.warn(f"{gone[name].message}, and stays as it is locked")
@@ -88,17 +91,21 @@ def gains_of(move: Move, auditor: Auditor) -> Gains:
     return Gains(gained, gained_powers(old, new) if move.new.digest else [])
 
 
-def merges_for(project: Project, fetcher: Fetcher, moves: Iterable[Move]) -> Mapping[Slot, Tree]:
+def merges_for(project: Project, fetcher: Fetcher, wanted: Wanted) -> Mapping[Slot, Tree]:
     """The new version of each edited copy, with its edits. One conflict stops them all."""
     copies, trees = Copies(project, fetcher), {}
     conflicts: dict[str, list[str]] = {}
-    for move in (move for move in moves if move.old):
-        name = move.new.name
+    contents = Contents(project, fetcher, wanted.trees)
+    for name in sorted(wanted.subjects & wanted.pins.keys() & project.pins.keys()):
+        pin = wanted.pins[name]
         for edit in copies.edits(name):
+            new = installed_form(pin, contents.tree(pin))
+            if (new.digest, new.executables) == (edit.base.digest, edit.base.executables):
+                continue
             if edit.folder != edit.slot.path:
                 hint = f"Run `skill enable {name}` first."
                 raise CheckFailed(f"{name} is disabled, so its edits cannot be merged", hint)
-            merge = merged(edit, installed_form(move.new, move.new_tree), fetcher.scratch)
+            merge = merged(edit, new, fetcher.scratch)
             trees[edit.slot] = merge.tree
             for conflict in merge.conflicts:
                 conflicts.setdefault(name, []).append(f"{project.scope.shown(edit.folder)}: {conflict}")

@@ -16,6 +16,7 @@ from skillpm.project.resolve import Pick
 from skillpm.project.wanted import dependents, reachable, staleness
 from skillpm.skill.tree import Tree
 from skillpm.sources.fetcher import Fetcher, Snapshot
+from skillpm.sources.repository import BRANCHES, TAGS
 from skillpm.sources.revisions import Revision, newest_revision, revision_of, settled, tags_of
 from skillpm.sources.spec import Origin, Source
 
@@ -96,12 +97,13 @@ class _Checker:
         if source.origin is not Origin.GIT or self._project.policy.source_refusal(source):
             return Check(pin), source
         repository = self._fetcher.repository(source)
-        if self._newest or pin.version or pin.ref_requested:
-            repository.refs(["HEAD", "refs/tags/", *[f"refs/heads/{pin.ref}"] * pin.ref_requested])
+        tag = ""
+        if pin.version or pin.ref_requested:
+            repository.refs(["HEAD", TAGS, *[BRANCHES + pin.ref] * pin.ref_requested])  # In one request.
+            tag = tags_of(repository).get(pin.ref.removeprefix(TAGS), "")
         source = settled(repository, source)
         is_held = (source.ref or "").lower() == pin.commit
         allowed = Revision(pin.ref, pin.commit) if is_held else revision_of(repository, source)
-        tag = tags_of(repository).get(pin.ref, "") if pin.version or pin.ref_requested else ""
         newest = newest_revision(repository, source, allowed) if self._newest else allowed
         return Check(pin, allowed, newest, tag_moved_to="" if tag == pin.commit else tag), source
 
@@ -122,7 +124,7 @@ class _Checker:
 
     def _read(self, pin: Pin, source: Source, revision: Revision | None) -> tuple[Pick, Tree]:
         pick = followed(self._project, self._fetcher, pin, self._open(source, revision), source.path)
-        return pick, trees_of(self._project, pick.snapshot, [pick.skill.path])[pick.skill.path]
+        return pick, dict(trees_of(self._project, pick.snapshot, [pick.skill.path]))[pick.skill.path]
 
     def _compared(self, check: Check, source: Source) -> Check:
         pin, revisions = check.pin, self._to_read(check)
