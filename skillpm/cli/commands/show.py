@@ -32,6 +32,7 @@ _FILES_SHOWN = 40
 @click.option("-s", "--skill", "name", metavar="NAME", help="Which of the source's skills.")
 @click.option("--raw", is_flag=True, help="Write the file's exact bytes, to a pipe or a file.")
 @options.allow
+@click.option("--full-depth", is_flag=True, hidden=True, expose_value=False)
 @options.global_
 @options.offline
 @options.json
