@@ -151,6 +151,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     # A thread that has just heard from a server should not wait 5 ms for one that imports or audits.
     sys.setswitchinterval(0.0005)
+    if os.name == "nt":
+        # Windows would otherwise prefer a `git.exe` that the checkout has brought.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
         cli(
             prog_name="skillpm" if "skillpm" in os.path.basename(sys.argv[0]) else "skill",

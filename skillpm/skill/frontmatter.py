@@ -35,14 +35,7 @@ def load_yaml(text: str, most_bytes: int = limits.MAX_YAML_BYTES) -> Any:
     if len(text) > most_bytes:
         raise InvalidYaml(f"the YAML is larger than {most_bytes >> 20} MiB")
     try:
-        depth = aliases = 0
-        for event in yaml.parse(text, SafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            aliases += isinstance(event, yaml.AliasEvent)
-            if depth > limits.MAX_DEPTH or aliases > limits.MAX_YAML_ALIASES:
-                raise yaml.YAMLError(
-                    f"more than {limits.MAX_DEPTH} levels or {limits.MAX_YAML_ALIASES} aliases in the YAML"
-                )
+        _check_growth(text, most_bytes)
         return YAMLHandler().load(text)
     except yaml.MarkedYAMLError as error:
         raise InvalidYaml(
@@ -51,6 +44,35 @@ def load_yaml(text: str, most_bytes: int = limits.MAX_YAML_BYTES) -> Any:
     # PyYAML's constructors raise plain errors for values such as the date 2026-13-01 or `!!bool maybe`.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
         raise InvalidYaml(str(error)) from None
+
+
+def _check_growth(text: str, most_bytes: int) -> None:
+    """Aliases load as shared values, which grow to their full size in whatever prints or walks them."""
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    size = aliases = repeated = 0
+    for event in yaml.parse(text, SafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) + 1
+            size += sizes[event.anchor]
+        elif isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            # Until it ends, an alias to it is one to itself, and has no end.
+            sizes[event.anchor] = most_bytes + 1
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = size - start
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1
+            size += sizes.get(event.anchor, 0)
+            repeated += sizes.get(event.anchor, 0)
+        if len(opened) > limits.MAX_DEPTH or aliases > limits.MAX_YAML_ALIASES:
+            raise yaml.YAMLError(
+                f"more than {limits.MAX_DEPTH} levels or {limits.MAX_YAML_ALIASES} aliases in the YAML"
+            )
+        if repeated > most_bytes:
+            raise yaml.YAMLError(f"the aliases in the YAML stand for more than {most_bytes >> 20} MiB")
 
 
 def parse_document(text: str) -> Document:

@@ -4,7 +4,6 @@ import builtins
 import errno
 import io
 import os
-import signal
 from contextlib import contextmanager
 
 import pytest
@@ -20,10 +19,6 @@ class Died(BaseException):
 def death(call, is_first):
     """No later call reaches the disk, so clean-up code achieves as little as in a killed process."""
     raise Died
-
-
-def sigkill(call, is_first):
-    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def ctrl_c(call, is_first):

@@ -70,6 +70,7 @@ class Stage:
 
     def __init__(self, world, filler=0):
         self.world = world
+        self.place = world.root
         self._numbers = itertools.count()
         first = {**version_of("alpha", 1, filler), **version_of("beta", 1, filler)}
         self.repo = world.repo(SOURCE, first)
@@ -79,7 +80,7 @@ class Stage:
         self.pulled = self._committed("alpha", "gamma")
 
     def new_project(self, files=()):
-        return self.world.new_project(f"project{next(self._numbers)}", files)
+        return self.world.new_project(self.place / f"project{next(self._numbers)}", files)
 
     def _committed(self, *names):
         project = self.new_project()
@@ -122,9 +123,14 @@ class Scene:
             return result
         return None
 
+    def is_old(self):
+        return seen_by_user(self.world.project) == self.old
+
     def check_nothing_is_half(self):
         old, new, now = by_skill(self.old), by_skill(self.new), by_skill(seen_by_user(self.world.project))
         for place, files in now.items():
+            if place.startswith(".claude/.skillpm-"):
+                continue  # Staged beside a skills folder that is on another disk.
             assert files in (old.get(place), new.get(place)), f"{place} is neither old nor new"
         for name in {"skills.toml", "skills.lock"} & old.keys():
             assert name in now
