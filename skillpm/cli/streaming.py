@@ -24,9 +24,12 @@ class Stream:
         pieces = [self._continue(part, ends=True) for part in ended]
         click.echo("".join(pieces) + self._continue(rest, ends=False), nl=False)
 
-    def finish(self) -> None:
+    def end_line(self) -> None:
         if self._is_open:
             self.write("\n")
+
+    def finish(self) -> None:
+        self.end_line()
         self.has_written = False
 
     def _continue(self, part: str, ends: bool) -> str:

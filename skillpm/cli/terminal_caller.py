@@ -21,6 +21,7 @@ class TerminalCaller(Caller):
 
     def confirm(self, question: Question) -> bool | None:
         text = f"{question.skill}: {question.text}"
+        self.stream.end_line()
         if self._yes:
             self._console.note(f"{text} yes")
             return True
@@ -33,6 +34,7 @@ class TerminalCaller(Caller):
 
     def trace(self, title: str, text: str = "") -> None:
         if self._debug:
+            self.stream.end_line()
             self._console.say(output.style(f"debug: {title}", dim=True))
             if text:
                 output.block(text, "  | ", err=True)

@@ -65,6 +65,11 @@ def test_each_rule_matches(tmp_path, rule, files):
         demo("[a](references/my%20page.md) [b](references/)", {"references/my page.md": ""}),
         {**demo("[a](../notes/a.md) and `scripts/build.sh`"), "notes/a.md": "", "scripts/build.sh": ""},
         {**demo("See a-b and its references/c.md."), "a-b/references/c.md": ""},
+        demo(
+            "Use `scripts/a.py --all`.\n```\npython3 scripts/a.py\n```", {"scripts/a.py": "#!/bin/python\n"}
+        ),
+        demo("Ready-to-run: `scripts/a.py`", {"scripts/a.py": "#!/bin/python\n"}),
+        demo("```\nuv run python \\\n  scripts/a.py --all\n```", {"scripts/a.py": "#!/bin/python\n"}),
         demo("Report it as `scripts/tool.py:15`."),
         demo("Rules start with `query-`.", {"references/query-plans.md": ""}),
         demo("Create `scripts/build.sh`.\n\nThen run `scripts/build.sh`."),

@@ -51,8 +51,9 @@ _COMMAND = re.compile(
     r"""(?:^|;|&&|\$\()\s*(?:\$ )?(?:\w+=\S*\s+){0,4}"""
     r"""["']?([^\s"';|&=]{0,200}/[\w.-]+)["']?( [\w"'$<\[./~-])?"""
 )
+_INTERPRETER_GOES_ON = re.compile(r"\b(?:python3?|node|bash|uv run)\b[^;&|]*\\$")
 _SOURCED = re.compile(r"(?m)^[ \t]*(?:source|\.|bash|sh|# shellcheck) .*")
-_RUN = re.compile(r"(?i)\b(?:run|execute|invoke|call)\b|运行|执行|调用")
+_RUN = re.compile(r"(?i)(?<![-.])\b(?:run|execute|invoke|call)\b|运行|执行|调用")
 
 
 def _unexecutable_scripts(subject: Subject) -> list[str]:
@@ -72,9 +73,15 @@ def _unexecutable_scripts(subject: Subject) -> list[str]:
         orders = {number for number, line in enumerate(lines, 1) if "/" in line and _RUN.search(line)}
         for text, line in subject.page(path).code:
             commands = {posixpath.basename(found[1]): found for found in _COMMAND.finditer(text[:1024])}
-            started |= {name for name, found in commands.items() if found[2] or found[1].startswith("./")}
-            if line in orders or text.strip() == lines[line - 1]:
-                named |= commands.keys()
+            if line > 1 and _INTERPRETER_GOES_ON.search(lines[line - 2][-200:]):
+                commands = {}  # The line holds further arguments of the command above.
+            stands_alone = text.strip() == lines[line - 1]
+            for name, found in commands.items():
+                # In a sentence, `scripts/a.py --all` is often short for a command given in full elsewhere.
+                if found[1].startswith("./") or (found[2] and stands_alone):
+                    started.add(name)
+                elif found[2] or stands_alone or line in orders:
+                    named.add(name)
             handed_over |= set(_NAME.findall(text.partition(" ")[2])) - commands.keys()
     for path in filter(_is_own_code, subject.files):
         handed_over |= {name for line in _SOURCED.findall(subject.text(path)) for name in _NAME.findall(line)}
