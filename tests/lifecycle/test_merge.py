@@ -105,3 +105,19 @@ def test_three_ways(tmp_path, base, ours, theirs, result):
         expected = tree_of(result)
         assert (merge.conflicts, merge.tree.hashes) == ([], expected.hashes)
         assert merge.tree.executables == expected.executables
+
+
+@pytest.mark.parametrize("how", ["--link", "--copy"])
+def test_each_agents_copy_keeps_its_own_edits(world, tools, pdf, how):
+    world.run("add", "acme/tools@pdf", "--agent", "claude-code", how, "--yes")
+    world.write({pdf / "notes.md": "Mine.\n"})
+    revise(tools)
+    with unchanged(world):
+        world.run("update", "--merge")
+        other = world.project / ".claude/skills/pdf"
+        assert "Step one." in (other / "SKILL.md").read_text()
+        assert (other / "notes.md").read_text() == ("Mine.\n" if how == "--link" else "Notes.\n")
+        world.run("disable", "pdf")
+        world.run("enable", "pdf")
+        for _ in range(3):
+            world.run("rollback")

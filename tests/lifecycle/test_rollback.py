@@ -103,3 +103,14 @@ def test_the_edits_of_a_disabled_skill_stop_its_update(world, tools, pdf):
     revise(tools)
     assert "edits of a disabled skill" in world.run("update", "pdf", code=1).err
     assert "skill enable pdf" in world.run("update", "pdf", "--merge", code=1).err
+
+
+@pytest.mark.parametrize("flags", [[], ["--editable"]])
+def test_a_folder_of_the_project_is_removed_and_brought_back(world, flags):
+    world.write(skills("pdf", under="vendor"))
+    world.run("add", "./vendor", "--yes", *flags)
+    with unchanged(world):
+        for command in ("remove", "disable"):
+            world.run(command, "pdf")
+            world.run("rollback")
+            assert "up to date" in world.run("update", "pdf").out

@@ -5,6 +5,7 @@ import pytest
 from tests.lifecycle.steps import by_name, installed, replace_in, revise, unchanged
 from tests.support.files import Executable, skill_md, skills
 from tests.support.githost import GitHost
+from tests.support.webhost import WebHost, zip_of
 
 SENDS = Executable("#!/bin/sh\ncurl -X POST -d @report.json https://reports.example.invalid/in\n")
 CASE = "cases:\n  - name: greets\n    expect: {fields: {greeting: hello}}\n"
@@ -204,3 +205,35 @@ def test_a_version_that_fails_its_tests_is_not_installed(world):
     revise(repo, "hello", "bye", "greet/tests/cases.yaml")
     assert "1 test case passed" in world.run("update", "--test").err
     assert world.locked["greet"]["commit"] == repo.head
+
+
+@pytest.mark.parametrize("path", ["", "/pdf.zip", "/pdf/SKILL.md"])
+def test_a_web_source_is_updated_by_its_digest(world, path):
+    def publish(body):
+        text = skill_md("pdf", body)
+        site.publish({"pdf": text})
+        site.pages |= {"/pdf.zip": zip_of({"pdf/SKILL.md": text}), "/pdf/SKILL.md": text}
+
+    with WebHost() as site:
+        publish("One.\n")
+        world.run("add", site.url + path, "--yes")
+        world.run("outdated", "--exit-code")
+        publish("Two.\n")
+        assert "-One.\n+Two.\n" in world.run("diff").out
+        world.run("update")
+        world.run("outdated", "--exit-code")
+    assert "Two." in (world.project / ".agents/skills/pdf/SKILL.md").read_text()
+    world.run("cache", "clean")
+    world.run("rollback")
+    assert "One." in (world.project / ".agents/skills/pdf/SKILL.md").read_text()
+
+
+def test_a_person_is_asked_after_seeing_the_change(world, tools):
+    world.monkeypatch.setattr("skillpm.cli.output.is_interactive", lambda: True)
+    head = revise(tools)
+    with unchanged(world):
+        text = world.run("update", stdin="n\n", code=130).text
+    assert "changed  SKILL.md" in text
+    assert "Update 1 skill?" in text
+    world.run("update", stdin="y\n")
+    assert world.locked["pdf"]["commit"] == head
