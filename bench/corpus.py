@@ -110,4 +110,5 @@ def main() -> None:
     sys.exit("\n".join(failed) or 0)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -97,6 +97,9 @@ def measures(skill: Path, size: str, root: Path, network: Network) -> Iterator[t
     project = machine.new_project(committed)
     yield run("install --locked", "empty cache", installed=len(names))
     copies = project / ".agents"
+    machine = Machine(root, network)
+    project = machine.new_project({"skills.toml": committed["skills.toml"]})
+    yield run("install", "no lock, empty cache", installed=len(names))
     entries = {
         n: {"source": SOURCE, "sourceType": "github", "skillPath": f"skills/{n}/SKILL.md"} for n in names
     }

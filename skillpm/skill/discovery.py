@@ -1,8 +1,11 @@
 """Which skills a source offers, and which one a name means."""
 
 import posixpath
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError, did_you_mean
@@ -105,22 +108,16 @@ def select(listing: Listing, base: str, names: Sequence[str]) -> list[Skill]:
     for name in names:
         if ".." in name.split("/"):
             raise NoSuchSkill(f"{name!r} leads out of {listing.label}", "Give a name, or a path inside it.")
-    folders = skill_folders(listing, base)
-    known = set(folders)
-    by_folder_name = defaultdict(list)
-    for folder in folders:
-        if not _reason_to_pass(folder, base, known):
-            by_folder_name[folder_name(posixpath.basename(folder))].append(folder)
+    finder = _finder(listing, base)
     paths = {name: join(base, name.strip("/").removeprefix("./")) for name in names if "/" in name}
     guesses = {
-        name: [paths[name]] if paths.get(name) in known else by_folder_name.get(folder_name(name), [])
+        name: [paths[name]] if paths.get(name) in finder.folders else finder.in_folders_named(name)
         for name in names
     }
     # A skill nearly always lies in a folder of its name, which spares reading every other skill.
     guessed = {folder for found in guesses.values() for folder in found}
     listing.prefetch([path for folder in guessed for path in listing.under(folder)])
     read = {skill.path: skill for skill in read_skills(listing, guessed)}
-    catalogue = None
     chosen = []
     for name in names:
         in_folder = [read[folder] for folder in guesses[name] if folder in read]
@@ -128,12 +125,38 @@ def select(listing: Listing, base: str, names: Sequence[str]) -> list[Skill]:
             skill for skill in in_folder if skill.name == folder_name(name) or skill.path == paths.get(name)
         ]
         if not matches:
-            catalogue = catalogue or discover(listing, base)
-            matches = [skill for skill in catalogue.skills if skill.name == folder_name(name)] or in_folder
+            matches = finder.declared_as(name) or in_folder
             if not matches:
-                raise _no_such_skill(listing, name, catalogue)
+                raise _no_such_skill(listing, name, finder.catalogue)
         chosen += _preferred(listing, matches, base)
     return unambiguous(listing, list({skill.path: skill for skill in chosen}.values()))
+
+
+class _Finder:
+    """What `select` knows of one source, kept so that choosing its skills one by one stays linear."""
+
+    def __init__(self, listing: Listing, base: str) -> None:
+        self._listing = listing
+        self._base = base
+        self.folders = set(skill_folders(listing, base))
+        self._by_folder_name = defaultdict(list)
+        for folder in sorted(self.folders):
+            if not _reason_to_pass(folder, base, self.folders):
+                self._by_folder_name[folder_name(posixpath.basename(folder))].append(folder)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return discover(self._listing, self._base)
+
+    def in_folders_named(self, name: str) -> list[str]:
+        return self._by_folder_name.get(folder_name(name), [])
+
+    def declared_as(self, name: str) -> list[Skill]:
+        skills, name, key = self.catalogue.skills, folder_name(name), attrgetter("name")
+        return list(skills[bisect_left(skills, name, key=key) : bisect_right(skills, name, key=key)])
+
+
+_finder = lru_cache(maxsize=32)(_Finder)
 
 
 def unambiguous(listing: Listing, skills: Sequence[Skill]) -> list[Skill]:

@@ -53,6 +53,7 @@ class Repository:
         self._asked_prefixes: tuple[str, ...] = ()
         self._listings: dict[str, GitListing] = {}
         self._blobs: dict[str, Blob] = {}
+        self._walked: set[tuple[frozenset[str], bool]] = set()
         self._coming: dict[str, Meanwhile[dict[str, Blob]]] = {}
         self._lock = threading.RLock()
 
@@ -131,9 +132,11 @@ class Repository:
         request = Request(sorted(set(tips)), filter="blob:none" if trees else "tree:0")
         walk = ["rev-list", "--quiet", "--stdin", *(["--objects", "--filter=blob:none"] if trees else [])]
         with self._lock:
-            self._obtained(
-                lambda: self._store.git.run(*walk, stdin="\n".join(tips).encode()), lambda: request
-            )
+            if (key := (frozenset(tips), trees)) not in self._walked:
+                self._obtained(
+                    lambda: self._store.git.run(*walk, stdin="\n".join(tips).encode()), lambda: request
+                )
+                self._walked.add(key)
         return self._store.git
 
     def is_published(self, commit: str) -> bool:
@@ -166,6 +169,7 @@ class Repository:
                     raise failures.explained(self.source.text, self.source.remote, failure) from None
                 self._reporter.detail(f"Fetching {self.source.text} again: {failure.said}")
                 store.clear()
+                self._walked.clear()
                 with suppress(GitFailed):
                     read()  # Finds out what is now absent.
         raise AssertionError
