@@ -41,7 +41,10 @@ class Pick(NamedTuple):
 
 def locate(project: Project, fetcher: Fetcher, entry: Entry, last_path: str | None = None) -> Pick:
     """The skill that `entry` means today. `last_path` is where it was, and settles which of two it is."""
-    snapshot = open_source(project, fetcher, entry.as_source())
+    return _found_in(open_source(project, fetcher, entry.as_source()), entry, last_path)
+
+
+def _found_in(snapshot: Snapshot, entry: Entry, last_path: str | None = None) -> Pick:
     listing, wanted = snapshot.listing, snapshot.source.skill or entry.name
     is_exact = entry.path is not None or bool(snapshot.base)
     for path in [snapshot.base] * is_exact + ([] if last_path is None else [last_path]):
@@ -54,11 +57,32 @@ def locate(project: Project, fetcher: Fetcher, entry: Entry, last_path: str | No
 
 
 def locate_all(project: Project, fetcher: Fetcher, entries: Collection[Entry]) -> list[Pick]:
-    outcomes = side_by_side(lambda entry: locate(project, fetcher, entry), entries)
-    pairs = zip(entries, outcomes, strict=True)
-    if errors := {entry.name: outcome for entry, outcome in pairs if isinstance(outcome, SkillpmError)}:
-        raise failed(errors, project.pins)
-    return [outcome for outcome in outcomes if isinstance(outcome, Pick)]
+    opened = side_by_side(lambda entry: open_source(project, fetcher, entry.as_source()), entries)
+    errors: dict[str, SkillpmError] = {}
+    groups: dict[Listing, list[tuple[Snapshot, Entry]]] = {}
+    for entry, outcome in zip(entries, opened, strict=True):
+        if isinstance(outcome, SkillpmError):
+            errors[entry.name] = outcome
+        else:
+            groups.setdefault(outcome.listing, []).append((outcome, entry))
+    picks: dict[str, Pick] = {}
+
+    def find(listing: Listing) -> None:
+        exact = [s.base for s, _ in groups[listing] if s.base and definition_in(listing.modes, s.base)]
+        names = [s.source.skill or entry.name for s, entry in groups[listing] if not s.base]
+        # One request for them all. A failure is met again below, by the entry at fault.
+        with suppress(SkillpmError):
+            select(listing, "", [*(f"./{path}" for path in exact), *names])
+        for snapshot, entry in groups[listing]:
+            try:
+                picks[entry.name] = _found_in(snapshot, entry)
+            except SkillpmError as error:
+                errors[entry.name] = error
+
+    side_by_side(find, groups)
+    if errors:
+        raise failed(dict(sorted(errors.items())), project.pins)
+    return [picks[entry.name] for entry in entries]
 
 
 def stored_source(scope: Scope, snapshot: Snapshot) -> str:

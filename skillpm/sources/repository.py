@@ -53,6 +53,7 @@ class Repository:
         self._asked_prefixes: tuple[str, ...] = ()
         self._listings: dict[str, GitListing] = {}
         self._blobs: dict[str, Blob] = {}
+        self._unreadable: SkillpmError | None = None
         self._walked: set[tuple[frozenset[str], bool]] = set()
         self._coming: dict[str, Meanwhile[dict[str, Blob]]] = {}
         self._lock = threading.RLock()
@@ -76,7 +77,14 @@ class Repository:
                     raise not_cached(self.source.text)
                 return remembered
             self._reporter.status(f"Resolving {self.source.text}")
-            answer = self._ask(lambda transport: transport.refs(unknown))
+            if self._unreadable:
+                raise self._unreadable
+            try:
+                answer = self._ask(lambda transport: transport.refs(unknown))
+            except SkillpmError as error:
+                # Or every skill of a silent source would wait for its own timeout.
+                self._unreadable = error
+                raise
             self._refs = _updated(self._refs, answer, unknown)
             self._asked_prefixes += unknown
             if (latest := _updated(remembered, answer, unknown)) != remembered:

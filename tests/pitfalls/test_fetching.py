@@ -94,3 +94,16 @@ def test_a_renamed_repository_is_followed(world, host):
         host.redirect = new.url
         world.run("add", "acme/tools", "--yes")
     assert world.locked["pdf"]["source"] == "https://github.com/acme/tools"
+
+
+def test_the_entries_of_a_manifest_share_their_requests_and_their_failure(world, host):
+    names = [f"skill-{number}" for number in range(30)]
+    world.repo("acme/tools", skills(*names))
+    sources = {name: "acme/tools" + f"/skills/{name}" * (number % 2) for number, name in enumerate(names)}
+    world.write({"skills.toml": "".join(f'[skills.{n}]\nsource = "{s}"\n' for n, s in sources.items())})
+    host.credentials = ("ann", "sesame")
+    world.refuses("install")
+    assert host.take_counts()["requests"] == 1
+    host.credentials = None
+    world.run("install")
+    assert host.take_counts()["requests"] <= 4 and len(world.locked) == 30
