@@ -99,7 +99,7 @@ def _manifest_text(plan: Plan) -> str | None:
     if not plan.writes_manifest:
         return project.texts.manifest
     from skillpm.project.manifest import parse_manifest
-    from skillpm.project.manifest_edit import edited_manifest
+    from skillpm.project.manifest_edit import cannot_edit, edited_manifest
 
     where, is_global = str(project.scope.manifest_path), project.scope.is_global
     if wanted.manifest_text is None:
@@ -109,8 +109,7 @@ def _manifest_text(plan: Plan) -> str | None:
         if (given := parse_manifest(text, where, is_global)) != wanted.manifest:
             text = edited_manifest(text, given, wanted.manifest)
     if parse_manifest(text, where, is_global).entries != wanted.manifest.entries:
-        hint = "Give each skill a [skills.NAME] table of its own, and try again."
-        raise SkillpmError(f"{where} is laid out in a way that skillpm cannot edit safely", hint)
+        raise cannot_edit(where)
     return text
 
 

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import rtoml
 
+from skillpm.errors import SkillpmError
 from skillpm.project.approvals import parse_approval
 from skillpm.project.manifest import Entry, Manifest, entry_name
+from skillpm.project.scope import MANIFEST
 from skillpm.project.toml_text import table_text
 from skillpm.tables import Table
 
@@ -25,6 +27,11 @@ class _Block(NamedTuple):
     text: str
 
 
+def cannot_edit(where: str) -> SkillpmError:
+    hint = "Give each skill a [skills.NAME] table of its own, and try again."
+    return SkillpmError(f"{where} is laid out in a way that skillpm cannot edit safely", hint)
+
+
 def edited_manifest(text: str, old: Manifest, new: Manifest) -> str:
     """`text`, which reads as `old`, with the agents and entries of `new`."""
     mark = "\ufeff" if text.startswith("\ufeff") else ""
@@ -33,7 +40,11 @@ def edited_manifest(text: str, old: Manifest, new: Manifest) -> str:
     pairs = ((name, (old.entries.get(name), new.entries.get(name))) for name in {*old.entries, *new.entries})
     changes = dict(sorted((name, pair) for name, pair in pairs if pair[0] != pair[1]))
     agents = new.agents if new.agents != old.agents else None
-    plain = _block_by_block(plain, changes, agents) or _rewritten(plain, changes, agents, inline=True)
+    try:
+        plain = _block_by_block(plain, changes, agents) or _rewritten(plain, changes, agents, inline=True)
+    except ValueError:
+        # The reader takes layouts, such as an inline table over several lines, that tomlkit does not.
+        raise cannot_edit(MANIFEST) from None
     return mark + (plain.replace("\n", "\r\n") if "\r\n" in text else plain)
 
 
@@ -64,8 +75,8 @@ def _block_by_block(text: str, changes: _Changes, agents: tuple[str, ...] | None
             elif changes[block.name][1]:
                 parts.append(block.comment + _rewritten(block.text, {block.name: changes[block.name]}, None))
             else:
-                trailing = re.search(r"(?:^[ \t]*(?:#.*)?\n)*\Z", block.text, re.MULTILINE)
-                parts += filter(None, [_spaced(block.comment), trailing and trailing[0].lstrip("\n")])
+                comments = "".join(re.findall(r"^[ \t]*#.*\n+", block.text, re.MULTILINE))
+                parts += filter(None, [_spaced(block.comment), comments])
         add_before(None)
         edited = "".join(parts).rstrip("\n") + "\n"
         rtoml.loads(edited)

@@ -34,7 +34,8 @@ VALUES = [
     b"[" * 3000 + b"]" * 3000,
 ]
 PIECES = [
-    *rb"""" ' [ ] { } : , = # @ ? % \ / // .. - --- &a *a <<: !!python/name:x !!binary !!set | > %00 ::""".split(),
+    *rb"""" ' [ ] { } : , = # @ ? % \ / // .. - --- | > %00 ::""".split(),
+    *(b"&a", b"*a", b"<<:", b"!!python/name:x", b"!!binary", b"!!set"),
     *(
         b"\0",
         b"\n",
@@ -125,9 +126,10 @@ _INDEX = index_files([entry("alpha", capabilities=("network",))])
 _SKILL = {"SKILL.md": skill_md("alpha")}
 _ARCHIVED = {"top/SKILL.md": skill_md("alpha"), "top/a/é.md": "x", "top/link": Link("a")}
 _FIELDS = "metadata:\n  version: 1\n  requires: {bins: [git], env: [KEY]}\nallowed-tools: [Read]\nx: &a [1]\n"
-_SOURCES = """acme/tools acme/tools/skills/pdf#v1 acme/tools@pdf github:acme/tools gitlab:a/b/c ./folder ~/folder
-https://github.com/acme/tools/tree/main/skills/pdf https://user@git.invalid:8443/a/b.git#main file:///srv/a.git
-git@git.invalid:a/b.git ssh://git@git.invalid:22/a/b https://site.invalid/a.zip?x=1 acme/tools@>=1,<2"""
+_SOURCES = """acme/tools acme/tools/skills/pdf#v1 acme/tools@pdf github:acme/tools gitlab:a/b/c ./folder
+~/folder https://github.com/acme/tools/tree/main/skills/pdf https://user@git.invalid:8443/a/b.git#main
+file:///srv/a.git git@git.invalid:a/b.git ssh://git@git.invalid:22/a/b https://site.invalid/a.zip?x=1
+acme/tools@>=1,<2"""
 _MANIFEST = """agents = ["universal", "./own"]\n[policy]\nsources = ["acme/*"]\n# A comment.
 [skills.alpha]\nsource = "acme/tools"\nversion = ">=1"\npath = "skills/a"\nagents = ["codex"]\nlink = true
 [skills.beta]\nsource = "./beta"\neditable = true\nskill = "b"\n"""

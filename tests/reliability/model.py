@@ -135,8 +135,9 @@ class User(RuleBasedStateMachine):
         is_exact = True
         for name, held in self.held.items():
             for path in (self.project / folder / name for folder in AGENT_FOLDERS):
-                expected = files_of(name, held.version) if held.enabled else {}
-                if read_files(path) != expected or (path.is_symlink() and not expected):
+                if not held.enabled:
+                    assert not path.is_symlink() and self._lines(path) <= self.written, path
+                elif read_files(path) != files_of(name, held.version):
                     is_exact = False
                     assert name in self.deleted or self._lines(path) & self.written, path
         if not is_exact or not self.deleted:
@@ -153,7 +154,8 @@ class User(RuleBasedStateMachine):
             is_done = seen_by_user(self.project) != before
         elif is_done := result.code == 0:
             if "--force" not in command and command[0] != "rollback":
-                assert in_sight & self.written <= self._lines(self.project, skip=("backups", "history"))
+                still_in_sight = self._lines(self.project, skip=("backups", "history"))
+                assert in_sight & self.written <= still_in_sight, result.text
         else:
             assert seen_by_user(self.project) == before, result.text
             assert result.code == 1 and "--force" not in command and self.written, result.text
