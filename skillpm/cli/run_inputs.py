@@ -3,13 +3,14 @@
 import os
 import select
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from skillpm.cli import output
+from skillpm.cli.console import console
 from skillpm.errors import SkillpmError
 from skillpm.runtime.definitions import REQUEST
 from skillpm.runtime.formats.parameters import CONFIRMED, Parameter, bind, from_text
@@ -58,6 +59,17 @@ def read_arguments(
     if len(wanted) == 1 and not any(text in _STDIN for text in typed.values()) and (piped := _piped()):
         arguments[wanted[0].name] = from_text(wanted[0], piped)
     return arguments
+
+
+def ask_for_details(skill: str, parameters: Sequence[Parameter], result: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that a function's own `need_more_info` names; none without a terminal."""
+    names = result.get("missing_params")
+    wanted = [parameter for parameter in parameters if isinstance(names, list) and parameter.name in names]
+    if not wanted or not output.is_interactive():
+        return {}
+    if isinstance(message := result.get("message"), str):
+        console().say(message)
+    return {parameter.name: _ask(skill, parameter) for parameter in wanted}
 
 
 def expand(text: str, may_be_file: bool = False) -> str:

@@ -1,7 +1,7 @@
 """What a person asked `run` for. It can be planned, started and followed up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from skillpm.errors import SkillpmError
@@ -66,7 +66,17 @@ class ModelRequest(Request):
 
 
 class SkillRequest(Request):
-    def __init__(self, runner: Runner, caller: Caller, skill: Runnable, arguments: Mapping[str, Any]) -> None:
+    """`details_for` gets a function's `need_more_info` result, and gives further arguments or none."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        caller: Caller,
+        skill: Runnable,
+        arguments: Mapping[str, Any],
+        details_for: Callable[[Mapping[str, Any]], Mapping[str, Any]],
+    ) -> None:
+        self._details_for = details_for
         self._runner = runner
         self._caller = caller
         self._skill = skill
@@ -94,6 +104,14 @@ class SkillRequest(Request):
         if isinstance(self._skill.definition, Instructions):
             return self._dialogue.say(request_of(self._arguments), show=True)
         outcome = self._runner.run(self._skill, self._arguments, self._caller, show=True)
+        # A pipeline is not started again, as that would repeat its commands.
+        while (
+            outcome.status is Status.NEED_MORE_INFO
+            and not isinstance(self._skill.definition, Pipeline)
+            and (details := self._details_for(outcome.result))
+        ):
+            self._arguments = {**self._arguments, **details}
+            outcome = self._runner.run(self._skill, self._arguments, self._caller, show=True)
         asked = f"Run {self._skill.name} with these arguments: {as_text(self._arguments)}"
         self._dialogue.messages += [
             {"role": "user", "content": asked},

@@ -70,6 +70,7 @@ def test_each_rule_matches(tmp_path, rule, files):
         ),
         demo("Ready-to-run: `scripts/a.py`", {"scripts/a.py": "#!/bin/python\n"}),
         demo("```\nuv run python \\\n  scripts/a.py --all\n```", {"scripts/a.py": "#!/bin/python\n"}),
+        demo("Both commands call `scripts/_shared.py`.", {"scripts/_shared.py": "#!/bin/python\n"}),
         demo("Report it as `scripts/tool.py:15`."),
         demo("Rules start with `query-`.", {"references/query-plans.md": ""}),
         demo("Create `scripts/build.sh`.\n\nThen run `scripts/build.sh`."),

@@ -139,6 +139,16 @@ def test_a_terminal_asks_for_inputs_and_confirmation_and_takes_follow_ups(world,
     ]
 
 
+def test_a_terminal_asks_for_the_details_that_a_function_finds_missing(world):
+    lacking = {"status": "need_more_info", "missing_params": ["day"], "message": "Which weekday?"}
+    body = f"return given['what'] + ' on Monday' if given.get('day') == 'Mon' else {lacking}"
+    world.write(function("book", body, parameters=[{"name": "what"}, {"name": "day"}]))
+    code, screen = in_a_terminal(world, "Sun\nMon\n", "run", "book", "Dentist")
+    assert (code, screen.count("Which weekday?")) == (0, 2)
+    assert "Dentist on Monday" in screen
+    assert world.run("run", "book", "Dentist", code=2).json == lacking
+
+
 def test_a_no_in_the_terminal_does_nothing(world):
     world.write(eraser())
     assert in_a_terminal(world, "n\n", "run", "erase", "notes")[0] == 1

@@ -50,7 +50,7 @@ def add(db, state, details):
     event = {key: value or draft.get(key) for key, value in details.items()}
     if missing := [key for key, value in event.items() if not value]:
         state["calendar_draft"] = event
-        return need(missing, f"The event still needs its {' and '.join(missing)}.")
+        return need(missing, f"The event still needs: {', '.join(missing)}.")
     row = db.execute("INSERT INTO events (title, date, time) VALUES (:title, :date, :time)", event)
     return {"message": f"Added {label(event)}.", "event": {"id": row.lastrowid, **event}}
 

@@ -62,7 +62,7 @@ def _unexecutable_scripts(subject: Subject) -> list[str]:
         path
         for path in subject.files
         if _is_own_code(path) and not subject.tree[path].executable and not path.endswith(".ps1")
-        if "template" not in path
+        if "template" not in path and not posixpath.basename(path).startswith("_")
         if subject.text(path).startswith("#!")
     ]
     if not scripts or os.name == "nt":

@@ -1,6 +1,7 @@
 """`skill run`."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,7 +64,7 @@ def command(
       skill run code-review --input code=src/app.py
       skill run --ask "what is on my calendar tomorrow?"
     """
-    from skillpm.cli.run_inputs import expand, read_arguments
+    from skillpm.cli.run_inputs import ask_for_details, expand, read_arguments
     from skillpm.cli.terminal_caller import TerminalCaller
     from skillpm.runtime.requests import ModelRequest, Request, SkillRequest
     from skillpm.runtime.runner import Runner
@@ -79,7 +80,8 @@ def command(
         if target is not None:
             skill = library.admit(library.places.locate(target))
             arguments = read_arguments(skill.name, skill.definition.parameters, inputs, words)
-            request = SkillRequest(runner, caller, skill, arguments)
+            details_for = partial(ask_for_details, skill.name, skill.definition.parameters)
+            request = SkillRequest(runner, caller, skill, arguments, details_for)
         else:
             offered = None if ask is None else library.usable()
             request = ModelRequest(runner, caller, expand(ask or prompt or ""), offered)
