@@ -50,7 +50,11 @@ def move_whole(path: str, new: str) -> None:
 
 def copy_as_it_is(path: str, copy: str) -> None:
     if _is_folder(path):
-        shutil.copytree(path, copy, symlinks=True)
+        # `copytree` would join its errors into one that no longer tells of a full disk.
+        os.mkdir(copy)
+        for name in os.listdir(path):
+            copy_as_it_is(os.path.join(path, name), os.path.join(copy, name))
+        shutil.copystat(path, copy)
     else:
         shutil.copy2(path, copy, follow_symlinks=False)
 

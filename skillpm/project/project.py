@@ -1,9 +1,10 @@
 """A project's three files, read together."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.project.agents import default_agents
@@ -16,6 +17,8 @@ from skillpm.project.targets import is_safe_inside, parse_target
 from skillpm.reporter import Reporter
 from skillpm.skill.paths import folder_name
 from skillpm.tables import Table, read_text, user_config
+
+T = TypeVar("T")
 
 JOURNAL = "journal.json"
 COMMITTED_JOURNAL = "committed.json"
@@ -91,6 +94,22 @@ def load_project(scope: Scope, reporter: Reporter, repair: bool = False) -> Proj
         with exclusive(scope, reporter):
             texts = read_texts(scope)
     return Project(scope, texts, repair)
+
+
+def look_at(scope: Scope, reporter: Reporter, look: Callable[[Project], T]) -> T:
+    """What `look` finds in the folders between changes, and never in the middle of another run's."""
+    project = load_project(scope, reporter)
+    try:
+        found = look(project)
+        if not project.has_changed():
+            return found
+    except (SkillpmError, FileNotFoundError):
+        if not project.has_changed():
+            raise
+    from skillpm.project.journal import exclusive
+
+    with exclusive(scope, reporter):
+        return look(Project(scope, read_texts(scope)))
 
 
 def is_being_changed(scope: Scope) -> bool:

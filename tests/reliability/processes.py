@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import time
 from contextlib import suppress
 
@@ -49,8 +48,8 @@ def signal_at_random(scene, number, rng):
         assert reached == "new"
         del scene.seconds[cold, from_staging]
     # Until the interpreter has reached skillpm's first line, Ctrl-C is Python's to report.
-    if number == signal.SIGINT and "skillpm" + os.sep in err:
-        raise AssertionError(err)
+    assert os.path.join("skillpm", "cli") not in err, err
+    assert process.returncode in (130, -number) or "Traceback" in err or "Fatal Python" in err, err
     assert "error" not in err.lower() or "Traceback" in err, err
     return reached
 

@@ -8,7 +8,7 @@ from skillpm.cli.console import console
 from skillpm.cli.outcome import description_at, pin_json, pin_label
 from skillpm.project.inventory import installed_skills, skill_at
 from skillpm.project.lock import Pin
-from skillpm.project.project import Project, load_project
+from skillpm.project.project import Project, look_at
 from skillpm.project.scope import global_scope, project_scope
 from skillpm.project.targets import Folders, named_targets
 from skillpm.project.verify import verify
@@ -46,7 +46,7 @@ def command(agents: tuple[str, ...], form: str, is_global: bool, as_json: bool) 
       skill list --global --agent claude-code
     """
     scope = (None if is_global else project_scope()) or global_scope()
-    rows = _rows(load_project(scope, console()))
+    rows = look_at(scope, console(), _rows)
     if agents:
         folders = set(Folders(scope, ()).of(named_targets(scope, agents)))
         narrowed = (

@@ -5,7 +5,7 @@ from skillpm.cli.console import console
 from skillpm.cli.outcome import description_at, pin_json
 from skillpm.errors import CheckFailed
 from skillpm.project.installing import require_project
-from skillpm.project.project import load_project
+from skillpm.project.project import look_at
 from skillpm.project.scope import find_scope
 from skillpm.project.targets import Slot
 from skillpm.project.verify import Health, shadow_warnings, verify
@@ -23,9 +23,8 @@ def command(is_global: bool, as_json: bool) -> None:
     Example:
       skill verify
     """
-    project = load_project(find_scope(is_global), console())
+    project, healths = look_at(find_scope(is_global), console(), lambda found: (found, verify(found)))
     require_project(project)
-    healths = verify(project)
     slots = {Slot(path.parent, path.name) for health in healths for path in health.paths}
     for warning in shadow_warnings(project, slots):
         console().warn(warning)
