@@ -104,7 +104,7 @@ def _pins(text: str, where: str) -> dict[str, Pin]:
         raise table.error(f"it is of version {version}, and this skillpm reads {VERSION}", "Upgrade skillpm.")
     try:
         if version != VERSION:
-            raise table.error(f"`version = {VERSION}` is missing")
+            raise table.error(f"`version` must be the number {VERSION}")
         table.only(["version", "skill"])
         for entry in table.tables("skill"):
             pin = _pin(entry)

@@ -41,6 +41,10 @@ def load_yaml(text: str, most_bytes: int = limits.MAX_YAML_BYTES) -> Any:
         raise InvalidYaml(
             str(error.problem), error.problem_mark.line + 1 if error.problem_mark else 1
         ) from None
+    except yaml.reader.ReaderError as error:
+        character = chr(error.character)
+        line = text.partition(character)[0].count("\n") + 1
+        raise InvalidYaml(f"the character U+{ord(character):04X} is not allowed", line) from None
     # PyYAML's constructors raise plain errors for values such as the date 2026-13-01 or `!!bool maybe`.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
         raise InvalidYaml(str(error)) from None

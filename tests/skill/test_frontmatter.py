@@ -48,9 +48,10 @@ def test_an_unquoted_colon_is_read_and_its_line_is_named():
         ("---\na: !!python/name:os.getcwd\n---\n", "invalid YAML"),
         ("---\na: &a [1]\nb: [" + "*a," * 99 + "]\n---\n", "aliases"),
         ("---\na: " + "[" * 999 + "]" * 999 + "\n---\n", "levels"),
+        ("---\na: é\nb: \x1b[31m\n---\n", "line 3: the character U+001B"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_definition_keeps_its_folders_name_and_says_why(text, problem):
     skill = read(text)
