@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection, Mapping
+from itertools import islice
 from tempfile import mkdtemp, mkstemp
 from typing import NamedTuple
 
@@ -48,7 +49,9 @@ class ObjectStore:
     def entries(self, commit: str) -> dict[str, Entry] | None:
         """Every file and folder of the commit by path, or None if they are not all here."""
         with Process(self.git, ["ls-tree", "-r", "-t", "-z", f"{commit}^{{commit}}"]) as process:
-            listed = process.stdout.read(_MAX_LISTING_BYTES)
+            # In pieces, because one read would reserve the whole limit for each source.
+            pieces = iter(lambda: process.stdout.read(2**20), b"")
+            listed = b"".join(islice(pieces, _MAX_LISTING_BYTES >> 20))
             if len(listed) == _MAX_LISTING_BYTES or listed.count(0) > limits.MAX_SOURCE_FILES:
                 raise limits.too_large(self._label, f"{limits.MAX_SOURCE_FILES:,} files")
             try:
