@@ -7,7 +7,6 @@ from skillpm.audit.auditor import Auditor
 from skillpm.cli import findings, output
 from skillpm.cli.console import console
 from skillpm.cli.outcome import pin_json, pin_label
-from skillpm.parallel import side_by_side
 from skillpm.project.lifecycle.differences import FileChange, changelog_news, commit_subjects, file_changes
 from skillpm.project.lifecycle.updating import Gains, Move, gains_of
 from skillpm.skill.tree import Tree
@@ -26,22 +25,19 @@ class Account(NamedTuple):
 
 def accounts_of(moves: Sequence[Move], fetcher: Fetcher) -> list[Account]:
     """Commit subjects cost a download of history, so a changelog or `--quiet` takes their place."""
-
-    def words(move: Move) -> tuple[list[str], list[str]]:
-        if move.old is None:
-            return [], []
-        news = changelog_news(move.old_tree, move.new_tree) if move.old_tree else []
-        return news, [] if news or is_quiet else commit_subjects(fetcher, move.old, move.new)
-
-    is_quiet, auditor = console().verbosity < 0, Auditor(fetcher.cache)
+    news = {new.name: changelog_news(before, after) for _, new, before, after in moves if before}
+    silent = [(old, new) for old, new, _, _ in moves if old and not news.get(new.name)]
+    subjects = commit_subjects(fetcher, silent) if console().verbosity >= 0 else {}
+    auditor = Auditor(fetcher.cache)
     return [
         Account(
             move,
             file_changes(move.old_tree or Tree({}), move.new_tree),
-            *(said if isinstance(said, tuple) else ([], [])),
+            news.get(move.new.name, []),
+            subjects.get(move.new.name, []),
             gains_of(move, auditor),
         )
-        for move, said in zip(moves, side_by_side(words, moves), strict=True)
+        for move in moves
     ]
 
 

@@ -1,6 +1,7 @@
 """What `outdated`, `diff` and `update` share: which skills are meant, and how their sources are described."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 import click
 
@@ -27,6 +28,11 @@ def skills_named(project: Project, texts: Iterable[str], skipped: Collection[str
     left_out = set(map(project.named, skipped))
     left_out |= reachable(left_out, project.pins) - project.manifest.entries.keys()
     return [name for name in skills_to_check(project, names) if name not in left_out]
+
+
+def installed_paths(project: Project) -> dict[str, Path]:
+    """One folder of each skill that is installed."""
+    return {slot.name: slot.path for slot in reversed([*project.state.receipts])}
 
 
 def print_surprises(checks: Iterable[Check]) -> None:

@@ -48,6 +48,9 @@ def reviewed(
             saved = [c.path for p in places if isinstance(c := overrides.get(p.slot), Saved)]
             for folder in [path for path in copies + saved if not path.is_symlink()][:1]:
                 contents.adopt(pin, folder)
+                if folder in saved and pin.digest and name in contents.trees:
+                    # The change deletes a saved folder, so its files are read from the cache from here on.
+                    contents.remember(pin, contents.trees.pop(name))
         needed.append(pin)
     if errors := contents.gather(needed, on_arrival=gate.auditor.audit):
         raise failed(errors, wanted.pins)

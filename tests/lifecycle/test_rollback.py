@@ -17,7 +17,7 @@ def test_each_change_is_undone_in_turn_without_source_or_cache(world, tools):
     with unchanged(world):
         assert "Would install pdf" in world.run("rollback", "--dry-run").out
     for state in reversed(states):
-        world.run("rollback")
+        assert world.run("rollback", "--json").json["skills"]
         assert read_files(world.project) == state
         world.run("verify")
     world.run("rollback")

@@ -25,6 +25,7 @@ def test_one_skill_of_three_is_updated_alone(world, tools, pdf):
     for line in ("changed  SKILL.md", "added    run.sh", "deleted  notes.md", "Spell out a step"):
         assert line in out
     assert "Rework docx" not in out
+    assert out.count(" Change\n") == 1
     assert installed(world) == list(world.locked) == ["pdf"]
     assert world.locked["pdf"]["commit"] == head
     assert sorted(path.name for path in pdf.iterdir()) == ["SKILL.md", "run.sh"]

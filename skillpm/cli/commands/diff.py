@@ -6,7 +6,7 @@ from skillpm.cli import options, output
 from skillpm.cli.completion import skill_names
 from skillpm.cli.console import console
 from skillpm.cli.outcome import pin_json, pin_label
-from skillpm.cli.upstream import all_is_current, open_project, print_surprises, skills_named
+from skillpm.cli.upstream import all_is_current, installed_paths, open_project, print_surprises, skills_named
 from skillpm.project.contents import installed_form
 from skillpm.project.lifecycle.differences import file_changes, patch
 from skillpm.project.lifecycle.edits import Copies
@@ -92,7 +92,7 @@ def _updates(project: Project, fetcher: Fetcher, names: list[str]) -> list[_Pair
     checks = check_all(project, fetcher, names)
     print_surprises(checks)
     wanted = with_updates(project, fetcher, checks, named=False)
-    paths = {slot.name: slot.path for slot in reversed([*project.state.receipts])}
+    paths = installed_paths(project)
     pairs = []
     for old, new, old_tree, new_tree in moves_of(project, fetcher, wanted):
         before = installed_form(old, old_tree) if old and old_tree else Tree({})

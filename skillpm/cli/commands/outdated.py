@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -6,10 +7,16 @@ from skillpm.cli import options, output
 from skillpm.cli.completion import skill_names
 from skillpm.cli.console import console
 from skillpm.cli.outcome import description_at, pin_json, pin_label
-from skillpm.cli.upstream import all_is_current, open_project, print_surprises, project_only, skills_named
+from skillpm.cli.upstream import (
+    all_is_current,
+    installed_paths,
+    open_project,
+    print_surprises,
+    project_only,
+    skills_named,
+)
 from skillpm.project.lifecycle.following import Gone
 from skillpm.project.lifecycle.upstream import Check, check_all
-from skillpm.project.project import Project
 from skillpm.project.stopped import combined
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher
@@ -44,7 +51,9 @@ def command(
     print_surprises(checks)
     errors = [check.error for check in checks if check.error]
     if as_json:
-        output.print_json({"skills": [_as_json(project, check) for check in checks], "offline": offline})
+        paths = installed_paths(project)
+        skills = [_as_json(check, paths.get(check.pin.name)) for check in checks]
+        output.print_json({"skills": skills, "offline": offline})
     else:
         shown = [check for check in checks if _status(check) != "current" or console().verbosity > 0]
         output.table(map(_row, shown), ("Skill", "Current", "Allowed", "Newest", "Status", "Source"))
@@ -75,9 +84,8 @@ def _row(check: Check) -> list[object]:
     return [pin.name, pin_label(pin), label(check.allowed), label(check.newest), styled, pin.as_source().text]
 
 
-def _as_json(project: Project, check: Check) -> dict[str, Any]:
+def _as_json(check: Check, path: Path | None) -> dict[str, Any]:
     pin = check.pin
-    path = next((slot.path for slot in project.state.receipts if slot.name == pin.name), None)
     return {
         "name": pin.name,
         "description": description_at(path),

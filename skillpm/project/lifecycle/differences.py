@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
+from skillpm.parallel import side_by_side
 from skillpm.project.lock import Pin
 from skillpm.skill.tree import File, Tree
 from skillpm.sources.fetcher import Fetcher
 from skillpm.sources.git import Git, GitFailed
 
-MOST_SUBJECTS = 50
+_LOG = ("-z", "--format=%x00%x00%h %s", "--name-only", "--no-merges", "--no-renames", "--no-show-signature")
 _CHANGELOG = re.compile(r"(?i)(?:changelog|changes|history|release[-_]?notes)(?:\.(?:md|txt|rst))?")
 # Neither the user's settings nor a skill's own `.gitattributes` may hide a line or start a program.
 _DIFF = "diff --no-index --text --no-ext-diff --no-textconv --no-color --no-renames --no-prefix".split()  # noqa: SIM905
@@ -72,18 +73,34 @@ def changelog_news(old: Tree, new: Tree) -> list[str]:
     return news
 
 
-def commit_subjects(fetcher: Fetcher, old: Pin, new: Pin) -> list[str]:
-    """Of the commits between the pins that touch the skill, newest first. None after rewritten history."""
-    if not (old.commit and new.commit) or old.commit == new.commit or old.source != new.source:
-        return []
-    paths = [old.path, new.path] if old.path and new.path else []
-    with suppress(SkillpmError):
-        git = fetcher.repository(new.as_source()).with_history([new.commit], trees=bool(paths))
-        with git.history() as repo:
-            between = f"{old.commit}..{new.commit}"
-            commits = repo.iter_commits(between, paths, max_count=MOST_SUBJECTS, no_merges=True)
-            return [f"{commit.hexsha[:7]} {commit.summary!s}" for commit in commits]
-    return []
+def commit_subjects(fetcher: Fetcher, moves: Iterable[tuple[Pin, Pin]]) -> dict[str, list[str]]:
+    """By skill, the commits from its old pin to its new one that touch it, newest first.
+
+    They are a courtesy: where history is rewritten or out of reach, there are none.
+    """
+    spans: dict[tuple[str, str, str], list[tuple[Pin, Pin]]] = {}
+    for old, new in moves:
+        if old.commit and new.commit and old.commit != new.commit and old.source == new.source:
+            spans.setdefault((new.source, old.commit, new.commit), []).append((old, new))
+    logs = side_by_side(lambda span: _log(fetcher, *span[0]), spans.values())
+    return {
+        new.name: [subject for subject, folders in log if old.path in folders or new.path in folders]
+        for span, log in zip(spans.values(), logs, strict=True)
+        if not isinstance(log, SkillpmError)
+        for old, new in span
+    }
+
+
+def _log(fetcher: Fetcher, old: Pin, new: Pin) -> list[tuple[str, set[str]]]:
+    """Each commit's subject, and every folder in or below which it changed a file."""
+    with fetcher.repository(new.as_source()).with_history([new.commit], trees=True).history() as repo:
+        printed = repo.git.log(*_LOG, f"{old.commit}..{new.commit}", "--", stdout_as_string=False)
+    commits = []
+    for record in printed.decode(errors="replace").split("\0\0")[1:]:
+        subject, *paths = record.lstrip("\0").split("\0")
+        folders = {folder.as_posix() for path in paths for folder in PurePosixPath(path.lstrip("\n")).parents}
+        commits.append((subject, {"", *folders}))
+    return commits
 
 
 def _as_lines(file: File) -> bytes:

@@ -11,9 +11,10 @@ from skillpm.project.contents import installed_form, open_source, trees_of
 from skillpm.project.lifecycle.following import followed
 from skillpm.project.lock import Pin
 from skillpm.project.manifest import Entry
+from skillpm.project.occupant import Content
 from skillpm.project.project import Project
 from skillpm.project.resolve import Pick
-from skillpm.project.wanted import dependents, reachable, staleness
+from skillpm.project.wanted import needs_by_skill, reachable, staleness
 from skillpm.skill.tree import Tree
 from skillpm.sources.fetcher import Fetcher, Snapshot
 from skillpm.sources.repository import BRANCHES, TAGS
@@ -63,12 +64,32 @@ def check_all(
     return sorted(checks, key=lambda check: check.pin.name)
 
 
+def _leading_entries(project: Project) -> dict[str, Entry]:
+    """By skill, the entry that says where to look: its own, or that of a skill that needs it."""
+    leading, needs = dict(project.manifest.entries), needs_by_skill(project.pins)
+    reached = sorted(leading)
+    for dependent in reached:
+        for name in needs.get(dependent, ()):
+            if name not in leading and _share_a_source(project, name, dependent):
+                leading[name] = leading[dependent]
+                reached.append(name)
+    return leading
+
+
+def _share_a_source(project: Project, *names: str) -> bool:
+    return len({project.pins[name].as_source().key for name in names if name in project.pins}) == 1
+
+
 class _Checker:
     def __init__(self, project: Project, fetcher: Fetcher, newest: bool, thorough: bool) -> None:
         self._project = project
         self._fetcher = fetcher
         self._newest = newest
         self._thorough = thorough
+        self._entries = _leading_entries(project)
+        self._copies: dict[str, list[Content]] = {}
+        for slot, receipt in project.state.receipts.items():
+            self._copies.setdefault(slot.name, []).append(receipt.content)
 
     def check(self, pins: list[Pin]) -> list[Check]:
         """The skills of one source. Its failure is theirs; one that is gone fails alone."""
@@ -83,12 +104,9 @@ class _Checker:
         return [self._compared(check, source) for check, source in resolved]
 
     def _entry(self, pin: Pin) -> Entry:
-        """A dependency goes where a skill that needs it goes."""
-        entries = self._project.manifest.entries
-        owners = sorted(dependents([pin.name], self._project.pins) & entries.keys())
-        if not owners:
+        if pin.name not in self._entries:
             raise CheckFailed(f"{pin.name} is locked, and not in the manifest", "Run `skill install` first.")
-        return entries[pin.name if pin.name in entries else owners[0]]
+        return self._entries[pin.name]
 
     def _resolved(self, pin: Pin) -> tuple[Check, Source]:
         source = self._entry(pin).as_source()
@@ -146,8 +164,7 @@ class _Checker:
     def _differs(self, pin: Pin, tree: Tree) -> bool:
         if not pin.digest:
             # A folder of the project has no pin to fall behind, but its installed copies can.
-            copies = [r.content for slot, r in self._project.state.receipts.items() if slot.name == pin.name]
             now = installed_form(pin, tree).digest, tree.executables
-            return any(copy[:2] != now for copy in copies if not copy.link)
+            return any(copy[:2] != now for copy in self._copies.get(pin.name, ()) if not copy.link)
         has_modes = bool(pin.commit) or os.name != "nt"
         return tree.digest != pin.digest or (has_modes and tree.executables != pin.executables)
