@@ -102,7 +102,7 @@ def print_outcome(outcome: Outcome, as_json: bool, dry_run: bool, paths: bool = 
     for slot, backup in outcome.backups.items():
         console().say(f"Moved {scope.shown(slot.path)} to the backup {backup}")
     if as_json:
-        output.print_json({"skills": _skills_json(outcome), "dry_run": dry_run})
+        output.print_json({"skills": skills_json(outcome), "dry_run": dry_run})
         return
     steps = _steps_by_skill(plan)
     for name, status in statuses(plan).items():
@@ -168,7 +168,7 @@ def _paths(plan: Plan, name: str, steps: dict[str, list[Step]], status: str) -> 
     return [placement.slot.path for placement in plan.placements.get(name, ()) if placement.wanted]
 
 
-def _skills_json(outcome: Outcome) -> list[dict[str, Any]]:
+def skills_json(outcome: Outcome) -> list[dict[str, Any]]:
     from skillpm.cli.findings import report_json
     from skillpm.skill.model import read_skill
 

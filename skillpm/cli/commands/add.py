@@ -7,7 +7,7 @@ from skillpm.cli.console import console
 from skillpm.cli.outcome import print_next_steps, print_outcome, print_reviews, statuses
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.project.adding import Addition, with_added
-from skillpm.project.agents import all_agents, default_agents
+from skillpm.project.agents import UNIVERSAL, all_agents, default_agents
 from skillpm.project.plan import Options, Plan
 from skillpm.project.project import Project, load_project
 from skillpm.project.resolve import Pick
@@ -136,14 +136,10 @@ def _agents_picked(project: Project) -> tuple[str, ...]:
     agents = sorted(
         all_agents().values(), key=lambda agent: (agent.id not in usual, not agent.is_present(scope))
     )
-    labels = {
-        agent.id: f"{agent.name:<26}{scope.shown(folder)}"
-        for agent in agents
-        if (folder := agent.folder(scope))
-    }
-    return tuple(
-        prompts.pick("For which agents? Codex, Cursor, Copilot and Gemini read Universal.", labels, usual)
-    )
+    folders = {agent.id: scope.shown(folder) for agent in agents if (folder := agent.folder(scope))}
+    names = {agent.id: agent.name for agent in agents if agent.id in folders}
+    folders[UNIVERSAL] += ", which Codex, Cursor, Copilot, Gemini CLI and others read"
+    return tuple(prompts.pick("For which agents?", names, usual, folders))
 
 
 def _confirm(plan: Plan, yes: bool) -> None:

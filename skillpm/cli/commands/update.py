@@ -7,7 +7,7 @@ from skillpm.cli.changing import consent_from, run_change
 from skillpm.cli.completion import skill_names
 from skillpm.cli.console import console
 from skillpm.cli.moves import Account, account_json, accounts_of, print_account
-from skillpm.cli.outcome import _skills_json, print_next_steps, print_outcome, print_reviews
+from skillpm.cli.outcome import skills_json, print_next_steps, print_outcome, print_reviews
 from skillpm.cli.upstream import all_is_current, open_project, print_surprises, project_only, skills_named
 from skillpm.errors import CheckFailed
 from skillpm.project.change import Outcome
@@ -105,7 +105,7 @@ def _print_result(outcome: Outcome, accounts: Mapping[str, Account], as_json: bo
                 console().say(f"Allowed: {name} {finding.message}")
     more = {name: account_json(account) for name, account in accounts.items()}
     if as_json:
-        skills = [skill | more.get(skill["name"], {}) for skill in _skills_json(outcome)]
+        skills = [skill | more.get(skill["name"], {}) for skill in skills_json(outcome)]
         output.print_json({"skills": skills, "dry_run": dry_run})
     else:
         print_outcome(outcome, as_json, dry_run, paths=console().verbosity > 0)
