@@ -94,6 +94,11 @@ def parse_document(text: str) -> Document:
     return Document({str(key): value for key, value in fields.items()}, body, block.span(1))
 
 
+def body_of(text: str) -> str:
+    block = _BLOCK.match(text)
+    return text[block.end() :] if block else text
+
+
 def _fields_one_by_one(text: str) -> dict[str, Any]:
     """One broken field is read as plain text and does not hide the others."""
     fields = {}

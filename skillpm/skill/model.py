@@ -39,9 +39,17 @@ class Skill(NamedTuple):
     definition: str
     """The file that defines it, such as `SKILL.md`."""
     fields: dict[str, Any]
-    body: str
+    file: File
     problem: str = ""
     """Why some agents would skip it."""
+
+    @property
+    def body(self) -> str:
+        """The instructions. Read on each use, so that a source's skills are not all held in memory."""
+        from skillpm.skill.frontmatter import body_of
+
+        has_body = self.kind is Kind.INSTRUCTIONS and self.file.size <= limits.MAX_FILE_BYTES
+        return body_of(self.file.text()) if has_body else ""
 
 
 def definition_in(paths: Container[str], folder: str = "") -> str | None:
@@ -56,17 +64,17 @@ def parse_skill(definition: str, file: File, path: str, default_name: str) -> Sk
     """Never fails on content: a skill that cannot be read well has a `problem`."""
     kind = DEFINITIONS[definition]
     if file.size > limits.MAX_FILE_BYTES:
-        fields, body, problem = dict[str, Any](), "", f"is larger than {limits.MAX_FILE_BYTES >> 20} MiB"
+        fields, problem = dict[str, Any](), f"is larger than {limits.MAX_FILE_BYTES >> 20} MiB"
     elif kind is Kind.INSTRUCTIONS:
-        fields, body, problem = _read_markdown(file)
+        fields, problem = _read_markdown(file)
     else:
-        fields, body, problem = _read_data(definition, file)
+        fields, problem = _read_data(definition, file)
     declared = _as_text(fields.get("name")) or default_name
     description = _as_text(fields.get("description"))
     if not description:
         problem = problem or "has no description"
     problem = problem and f"{join(path, definition)} {problem}"
-    return Skill(folder_name(declared), declared, description, kind, path, definition, fields, body, problem)
+    return Skill(folder_name(declared), declared, description, kind, path, definition, fields, file, problem)
 
 
 def read_skill(tree: Tree, default_name: str, path: str = "") -> Skill:
@@ -74,7 +82,8 @@ def read_skill(tree: Tree, default_name: str, path: str = "") -> Skill:
     if definition is None:
         hint = "A skill is a folder with SKILL.md, skill.yaml, skill.json, or meta.yaml and index.py."
         raise SkillpmError(f"{path or default_name} is not a skill", hint)
-    return parse_skill(definition, tree[definition], path, default_name)
+    # In memory, so that a skill which is being run outlives an edit to its folder.
+    return parse_skill(definition, File(tree[definition].read()), path, default_name)
 
 
 def renamed(tree: Tree, name: str) -> Tree:
@@ -92,7 +101,7 @@ def renamed(tree: Tree, name: str) -> Tree:
     return Tree({**tree, skill.definition: File(data, file.executable)}, tree.omitted)
 
 
-def _read_markdown(file: File) -> tuple[dict[str, Any], str, str]:
+def _read_markdown(file: File) -> tuple[dict[str, Any], str]:
     # YAML takes longer to import than a no-op install takes to run.
     from skillpm.skill.frontmatter import parse_document
 
@@ -107,19 +116,19 @@ def _read_markdown(file: File) -> tuple[dict[str, Any], str, str]:
         problem = f"has invalid YAML on line {document.error.line}: {document.error}"
     elif data.startswith(b"\xef\xbb\xbf"):
         problem = "starts with a byte-order mark"
-    return document.fields, document.body, problem
+    return document.fields, problem
 
 
-def _read_data(definition: str, file: File) -> tuple[dict[str, Any], str, str]:
+def _read_data(definition: str, file: File) -> tuple[dict[str, Any], str]:
     from skillpm.skill.frontmatter import InvalidYaml, load_yaml
 
     try:
         fields = json.loads(file.text()) if definition.endswith(".json") else load_yaml(file.text())
     except InvalidYaml as error:
-        return {}, "", f"has invalid YAML on line {error.line}: {error}"
+        return {}, f"has invalid YAML on line {error.line}: {error}"
     except (ValueError, RecursionError) as error:
-        return {}, "", f"is not valid JSON: {error}"
-    return (fields, "", "") if isinstance(fields, dict) else ({}, "", "is not a set of named fields")
+        return {}, f"is not valid JSON: {error}"
+    return (fields, "") if isinstance(fields, dict) else ({}, "is not a set of named fields")
 
 
 def _as_text(value: object) -> str:
