@@ -55,8 +55,11 @@ def copy_as_it_is(path: str, copy: str) -> None:
         for name in os.listdir(path):
             copy_as_it_is(os.path.join(path, name), os.path.join(copy, name))
         shutil.copystat(path, copy)
-    else:
+    elif os.path.islink(path) or stat.S_ISREG(os.lstat(path).st_mode):
         shutil.copy2(path, copy, follow_symlinks=False)
+    else:
+        # A pipe or a socket has a name and no bytes, and opening it would wait for ever.
+        open(copy, "xb").close()
 
 
 def discard(path: str) -> None:

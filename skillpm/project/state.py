@@ -13,7 +13,7 @@ from skillpm.project.agents import all_agents
 from skillpm.project.occupant import Content
 from skillpm.project.scope import Scope
 from skillpm.project.targets import Slot, is_folder, is_outside, is_safe_inside
-from skillpm.skill.paths import is_folder_name
+from skillpm.skill.paths import is_folder_name, path_problem
 
 VERSION = 1
 EVERY_SKILL = ""
@@ -135,7 +135,9 @@ def parse_receipts(stored: Any, scope: Scope, is_ours: bool) -> dict[Slot, Recei
 
 def parse_personal(stored: Any, is_ours: bool) -> dict[str, tuple[str, ...]]:
     def is_usable(target: str) -> bool:
-        return target in all_agents() or (is_folder(target) and (is_ours or not is_outside(target)))
+        if not is_folder(target):
+            return target in all_agents()
+        return is_ours or not (is_outside(target) or path_problem(target.removeprefix("./")))
 
     return {name: tuple(filter(is_usable, targets)) for name, targets in stored.items()}
 

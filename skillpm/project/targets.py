@@ -32,6 +32,8 @@ def is_outside(target: str) -> bool:
 
 def parse_target(text: str) -> str:
     text = text.strip()
+    if "\0" in text:
+        raise SkillpmError(f"the folder {text!r} holds a NUL character", "Correct its name.")
     return text if is_folder(text) else agent_named(text).id
 
 

@@ -20,8 +20,9 @@ PLACES += [f".skillpm/{name}" for name in OWN_FILES + OWN_FOLDERS]
 ALPHA = ".agents/skills/alpha"
 
 
-def receipts(world, by_folder, parked=()):
-    stored = {"version": 1, "checkout": "1 1", "personal": {}, "receipts": by_folder, "parked": dict(parked)}
+def receipts(world, by_folder, parked=(), personal=()):
+    stored = {"version": 1, "checkout": "1 1", "receipts": by_folder}
+    stored |= {"parked": dict(parked), "personal": dict(personal)}
     world.write({".skillpm/receipts.json": json.dumps(stored), ".skillpm/.gitignore": "*\n"})
 
 
@@ -106,3 +107,43 @@ def test_a_copy_of_a_project_keeps_working_and_leaves_the_original_alone(stage):
     world.run("verify")
     assert sorted(os.listdir(world.project / ".agents/skills")) == ["alpha", "gamma"]
     assert read_files(original, skip=()) == before
+
+
+@pytest.mark.parametrize(
+    "odd", ["./a\0b", "./" + "n" * 300, "./" + "d/" * 3000, "./a\x1b[2J", "./skills.toml/x"]
+)
+def test_a_path_that_no_disk_can_hold_is_a_plain_error(stage, attempt, odd):
+    world, quoted = stage.world, json.dumps(odd)
+    entries = [f'source = "acme/tools"\n{field}' for field in (f"agents = [{quoted}]", f"path = {quoted}")]
+    for entry in (*entries, f"source = {quoted}"):
+        stage.new_project({"skills.toml": f"[skills.alpha]\n{entry}\n"})
+        assert attempt("install").code == 2
+        attempt("list")
+    stage.new_project(stage.cloned)
+    receipt = {"alpha": receipt_for(world.locked["alpha"])}
+    receipts(world, {odd: receipt}, {odd: receipt}, personal={"": [odd]})
+    for command in COMMANDS:
+        attempt(*command)
+
+
+def test_history_that_came_with_the_checkout_puts_no_file_back(stage, canary, attempt):
+    world = stage.world
+    original = stage.new_project(stage.cloned)
+    world.run("install")
+    world.run("remove", "alpha", "-y")
+    world.project = shutil.copytree(original, world.root / "clone")
+    for saved in (world.project / ".skillpm/history").glob("*/[0-9]"):
+        (saved / "leak").symlink_to(canary / "secret.txt")
+    world.run("rollback", "-y")
+    world.run("verify")
+    assert sorted(read_files(world.project / ALPHA)) == ["SKILL.md", "scripts/v1.sh"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a named pipe")
+def test_a_pipe_in_a_skill_is_an_edit_and_is_never_opened(stage):
+    world = stage.world
+    os.mkfifo(world.project / ALPHA / "pipe")
+    assert "added: pipe" in world.run("verify", code=1).out
+    world.run("disable", "alpha")
+    world.run("enable", "alpha")
+    world.run("remove", "alpha", "-y", "--force")
