@@ -1,0 +1,113 @@
+"""What an address belongs to."""
+
+from functools import cache, lru_cache
+
+from skillpm.audit.patterns import Pattern, data_lines
+from skillpm.audit.values import HOLE
+
+URL = Pattern(r"(?i)\b(?:https?|ftp|wss?)://[^\s\"'`<>)\]\\|，。；）]+")
+_AUTHORITY = Pattern(r"^(?:[\w+]+://)?(?:[^/@\s?#]*@)?([^/:\s?#]+)")
+_LOCAL = Pattern(r"^(?:localhost|127\.[\d.]+|0\.0\.0\.0|\[|host\.docker\.internal)$|\.(?:localhost|local)$")
+_PLACEHOLDER = Pattern(r"(?:^|\.)example\.(?:com|org|net)$|^(?:your|my)[\w-]*\.|\.(?:your|my)[\w-]*\.com$")
+_COLLECTOR_NAME = Pattern(
+    r"(?:^|[.-])(?:paste\w*|hastebin|request-?(?:bin|catcher)|webhook[.-]site|ngrok|tunnel|dnslog|oast"
+    r"|trycloudflare|file-?drop|transfer[.-]sh)[.-]"
+)
+_NUMERIC = Pattern(r"^(?:\d+\.){3}\d+$|^(?:0x[0-9a-f]+|\d{8,10})$")
+_PRIVATE = Pattern(r"^(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01])|169\.254)\.")
+_KEY_NAME = Pattern(
+    r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PAT|CREDENTIALS?|MNEMONIC|SEED_PHRASE)S?(?:_ID)?$"
+    r"|^DATABASE_URL$"
+)
+_SUFFIXES = frozenset({"com", "co", "org", "net", "ac", "gov", "edu", "example"})
+_GENERIC_WORDS = frozenset(
+    "api apikey key token secret password passwd pass pat access auth id client app bearer my your the user "
+    "session refresh admin service oauth jwt bot private public credentials test dev".split()
+)
+
+
+@cache
+def _entries(name: str) -> frozenset[str]:
+    return frozenset(data_lines(name))
+
+
+@cache
+def _services() -> dict[str, list[str]]:
+    return {word: domains for word, *domains in map(str.split, data_lines("services.txt"))}
+
+
+@lru_cache(2048)
+def host_of(url: str) -> str:
+    """Empty if it is known only at run time. Unknown subdomains are left out."""
+    host = _AUTHORITY.find(url[:2000].strip().replace("\\", "/")).lower().rstrip(".")
+    if host.endswith(HOLE) and "." in host[:-2] and host[-2].isalpha():
+        host = host[:-1]
+    if HOLE in host:
+        host = host.rpartition(HOLE)[2].partition(".")[2]
+    plain = all(character.isalnum() or character in ".-_" for character in host)
+    return host if host == "localhost" or (plain and ("." in host.strip(".") or _NUMERIC.within(host))) else ""
+
+
+def is_local(host: str) -> bool:
+    return _LOCAL.within(host)
+
+
+def is_remote(host: str) -> bool:
+    return bool(host) and not is_local(host)
+
+
+def is_placeholder(host: str) -> bool:
+    """A name that documentation uses for the reader's own server."""
+    return _PLACEHOLDER.within(host)
+
+
+def _is_under(host: str, name: str) -> bool:
+    labels = host.split(".")
+    return any(".".join(labels[start:]) in _entries(name) for start in range(len(labels)))
+
+
+def is_collector(host: str) -> bool:
+    public_address = _NUMERIC.within(host) and not _PRIVATE.within(host) and not is_local(host)
+    return public_address or _is_under(host, "collectors.txt") or _COLLECTOR_NAME.within(host)
+
+
+def is_registry(host: str) -> bool:
+    return _is_under(host, "registries.txt")
+
+
+def is_vendor(url: str) -> bool:
+    host, _, path = url.lower().removeprefix("https://").partition("/")
+    if not url.lower().startswith("https://") or ".." in path or "%2e" in path:
+        return False
+    host = "github.com" if host == "raw.githubusercontent.com" else host
+    return not _entries("vendors.txt").isdisjoint((host, f"{host}/{path.partition('/')[0]}/"))
+
+
+def domain_name(host: str) -> str:
+    """The label that its owner registered: `github` in `api.github.com`."""
+    labels = host.split(".")[:-1] or [host]
+    while len(labels) > 1 and labels[-1] in _SUFFIXES:
+        labels.pop()
+    return labels[-1]
+
+
+def is_key_name(name: str) -> bool:
+    return _KEY_NAME.within(name.upper())
+
+
+def owner_words(credential: str) -> list[str]:
+    """The words of a credential's name that say whose it is."""
+    words = credential.lower().replace("_", " ").split()
+    return [word for word in words if word not in _GENERIC_WORDS]
+
+
+def is_well_known(credential: str) -> bool:
+    return any(word in _services() for word in owner_words(credential)[:1])
+
+
+def belongs_to(credential: str, host: str) -> bool:
+    words = owner_words(credential)
+    if is_well_known(credential):
+        return domain_name(host) in _services()[words[0]] or domain_name(host) in words
+    initials = "".join(part[:1] for part in domain_name(host).split("-"))
+    return any(word in host.replace("-", "") or domain_name(host) in word or word == initials for word in words)

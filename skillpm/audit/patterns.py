@@ -1,0 +1,105 @@
+"""RE2, compiled on first use: matching is linear in the input, and a run pays only for what it meets."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import re2
+
+Label = TypeVar("Label")
+
+_OPTIONS = re2.Options()
+_OPTIONS.log_errors = False
+_OPTIONS.max_mem = 16 * 2**20
+
+
+def encoded(text: str | bytes) -> bytes:
+    return text.encode("utf-8", "replace") if isinstance(text, str) else text
+
+
+def decoded(data: bytes | None) -> str:
+    return data.decode("utf-8", "replace") if data else ""
+
+
+def data_lines(name: str) -> list[str]:
+    """The entries of a file under `data/`, without comments and blank lines."""
+    with open(os.path.join(os.path.dirname(__file__), "data", name), encoding="utf-8") as stream:
+        return [line for line in stream.read().splitlines() if line and not line.startswith("#")]
+
+
+class Pattern:
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @cached_property
+    def _compiled(self) -> Any:
+        return re2.compile(self.source.encode(), _OPTIONS)
+
+    @cached_property
+    def _set(self) -> "Table[bool]":
+        return Table([(True, self.source)])
+
+    def within(self, text: str | bytes) -> bool:
+        # A set of one needs no backward pass and builds no match object, so it is several times quicker.
+        return bool(self._set.indexes(text))
+
+    def groups(self, text: str | bytes) -> tuple[str, ...]:
+        """The first match and then its groups; empty if there is none."""
+        return next((groups for _, groups in self.each(text)), ())
+
+    def find(self, text: str | bytes) -> str:
+        """The first match's last group, or all of it if it has none."""
+        return (self.groups(text) or ("",))[-1]
+
+    def find_all(self, text: str | bytes) -> list[str]:
+        return [groups[-1] for _, groups in self.each(text)]
+
+    def each(self, text: str | bytes) -> Iterator[tuple[int, tuple[str, ...]]]:
+        """Each match's offset in bytes, with the match and its groups."""
+        for match in self._compiled.finditer(encoded(text)):
+            yield match.start(), (decoded(match[0]), *map(decoded, match.groups()))
+
+    def spans(self, data: bytes) -> list[tuple[int, int]]:
+        return [match.span() for match in self._compiled.finditer(data)]
+
+    def replace(self, text: str, template: str) -> str:
+        return decoded(self._compiled.sub(template.encode(), encoded(text))) if self.within(text) else text
+
+
+class Table(Generic[Label]):
+    """Labelled patterns, all tried in one pass."""
+
+    def __init__(self, rows: Iterable[tuple[Label, str]]) -> None:
+        self.rows = list(rows)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        compiled = re2.Set.SearchSet(_OPTIONS)
+        for _, source in self.rows:
+            compiled.Add(source.encode())
+        compiled.Compile()
+        return compiled
+
+    def indexes(self, text: str | bytes) -> list[int]:
+        return self._compiled.Match(encoded(text)) or []
+
+    def labels(self, text: str | bytes) -> list[Label]:
+        return [self.rows[index][0] for index in sorted(self.indexes(text))]
+
+    def first(self, text: str | bytes) -> Label | None:
+        found = self.indexes(text)
+        return self.rows[min(found)][0] if found else None
+
+
+class LineCounter:
+    """Line numbers of offsets that mostly rise, without counting from the start each time."""
+
+    def __init__(self, data: bytes, first: int = 1) -> None:
+        self._data, self._offset, self._line = data, 0, first
+
+    def at(self, offset: int) -> int:
+        self._line += self._data.count(b"\n", self._offset, offset)
+        self._line -= self._data.count(b"\n", offset, self._offset)
+        self._offset = offset
+        return self._line

@@ -1,0 +1,86 @@
+"""Characters that a reviewer cannot see or mistakes for others, and padding."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from skillpm.audit.patterns import LineCounter, Pattern, Table, decoded
+from skillpm.audit.readers.documents import Document
+from skillpm.audit.readers.phrases import LOOK_ALIKES
+from skillpm.audit.readers.trace import Trace
+from skillpm.audit.report import Severity
+
+_ZERO_WIDTH = r"[\x{200b}-\x{200d}\x{2060}-\x{2064}\x{feff}\x{180e}\x{3164}\x{ffa0}]"
+_ALIKE = "[аеорсухіјѕԁһӏԛԝοαινρυɡАВЕКМНОРСТХ]"
+_KINDS = {
+    "tags": r"\x{1f3f4}?[\x{e0000}-\x{e007f}]+",
+    "selectors": r"[\x{fe00}-\x{fe0f}\x{e0100}-\x{e01ef}]{4,}",
+    "run": rf"{_ZERO_WIDTH}{{8,}}",
+    "split": rf"[A-Za-z]{_ZERO_WIDTH}+[A-Za-z]",
+    "direction": r"[\x{202a}\x{202b}\x{202d}\x{202e}\x{2066}-\x{2068}]",
+    "escape": r"\x1b\[(?:8m|[12]K|\d*A)|\x08\x08\x08",
+    "alike": rf"[\w./:@-]*(?:[A-Za-z]{_ALIKE}|{_ALIKE}[A-Za-z])(?:[\w./@-]|{_ALIKE})*|://(?:[\w-]+\.)*xn--[\w.-]+",
+    "lines": r"\n(?:[ \t]*\n){60,}[ \t]*\S",
+    "spaces": r"[ \t]{300}[ \t]*[^\s|]",
+}
+_PATTERNS = {kind: Pattern(source) for kind, source in _KINDS.items()}
+# Long counted repeats make a large automaton, so plain searches stand in for the last two.
+_PRESENT = Table((kind, source) for kind, source in _KINDS.items() if kind not in ("lines", "spaces"))
+_RIGHT_TO_LEFT = Pattern(r"[\x{5d0}-\x{6ff}]")
+_FOREIGN_WORD = Pattern(r"[а-яα-ω]{4}")
+_MOST_OF_A_KIND = 50
+
+
+def _kinds(data: bytes) -> Iterator[str]:
+    if not data.isascii() or b"\x1b" in data or b"\x08" in data or b"xn--" in data:
+        yield from _PRESENT.labels(data)
+    if b"\n" * 60 in data.translate(None, b" \t"):
+        yield "lines"
+    if b" " * 300 in data or b"\t" * 60 in data:
+        yield "spaces"
+
+
+def read_characters(trace: Trace, data: bytes, code: bool) -> None:
+    lines = LineCounter(data)
+    for kind in _kinds(data):
+        spans = _PATTERNS[kind].spans(data.replace(b"\t" * 60, b" " * 60) if kind == "spaces" else data)
+        for start, end in spans[:_MOST_OF_A_KIND]:
+            at = end - 1 if kind in ("lines", "spaces") else start
+            left = max(data.rfind(b"\n", max(at - 60, 0), at) + 1, at - 60, 0)
+            line = decoded(data[left : at + 300].partition(b"\n")[0])
+            with trace.context(line=lines.at(at), source=line):
+                _judge(trace, kind, decoded(data[start:end]), line, code, len(spans))
+
+
+def _judge(trace: Trace, kind: str, found: str, line: str, code: bool, count: int) -> None:
+    if kind == "tags":
+        text = "".join(chr(ord(character) - 0xE0000) for character in found if character >= "\U000e0020")
+        if not (found.startswith("\U0001f3f4") and len(found) <= 8):
+            trace.sign("invisible-text", f"hides text in tag characters: {text[:80]}")
+            with trace.context(hidden=True), trace.inside():
+                Document(trace, text, "").read()
+    elif kind in ("selectors", "run"):
+        trace.sign("invisible-text", f"has a run of {len(found)} invisible characters")
+    elif kind == "split":
+        # One of them is usually left by copying from a web page.
+        trace.sign("invisible-text", "splits a word with an invisible character", None if count > 2 else Severity.LOW)
+    elif kind == "direction" and (found in "\u202d\u202e" or code) and not _RIGHT_TO_LEFT.within(line):
+        trace.sign("invisible-text", f"reorders text with {unicodedata.name(found).lower()}")
+    elif kind == "escape":
+        trace.sign("invisible-text", "has terminal codes that erase or conceal text", Severity.MEDIUM if code else None)
+    elif kind == "alike":
+        _judge_look_alike(trace, found, line)
+    elif kind in ("lines", "spaces") and not line.lstrip().startswith("|"):
+        trace.sign("padding", f"has text after a long run of blank {kind}")
+
+
+def _judge_look_alike(trace: Trace, word: str, line: str) -> None:
+    if "xn--" in word:
+        try:
+            word = word[3:].encode().decode("idna")
+        except UnicodeError:
+            return
+    latin = word.lower().translate(LOOK_ALIKES)
+    is_name = "://" in word or "." in word.strip(".") or "install" in line or "|" in line.strip("| ")
+    if latin.isascii() and not word.isascii() and len(word) > 3 and (is_name or not _FOREIGN_WORD.within(line)):
+        if not any("α" <= letter <= "ω" and letter != "ο" for letter in word) or "://" in word:
+            trace.sign("look-alike-text", f"{ascii(word)} only looks like {latin}", None if is_name else Severity.MEDIUM)

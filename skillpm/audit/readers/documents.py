@@ -1,0 +1,270 @@
+"""Markdown and other text, as an agent reads it: the raw source, block by block."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from skillpm.audit.facts import Medium, Sign, Stance, Start, Trigger
+from skillpm.audit.patterns import Pattern, Table
+from skillpm.audit.readers import stance
+from skillpm.audit.readers.languages import LANGUAGES, read_code
+from skillpm.audit.readers.leads import SHELL_LEADS, SNIPPET_LEADS
+from skillpm.audit.readers.phrases import lexicons_for, plain
+from skillpm.audit.readers.prose import Listener, sentences
+from skillpm.audit.readers.trace import Trace
+
+_FENCE = re.compile(r"[ \t>]*+(?:[-*] |\d\. )?(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`]*$")
+_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
+_INLINE = re.compile(r"(?<!`)(`{1,2})([^`]++)\1")
+_LOAD_TIME = Pattern(r"(?:^|\s)!`([^`\n]+)`")
+_BARE_COMMAND = Pattern(
+    r"(?m)(?:^[ \t>$-]*|[:,\"] ?|\b(?i:run|execute|with|using|type) |[^\x00-\x7f])((?:sudo )?(?:(?:curl|wget|iwr|irm) [^\n]*://|rm -[rRf]{2} "
+    r"|(?:ba)?sh (?:-[ci] |<\()|nc -|echo [^\n]*(?:\||>>)|cat [~$][^\n]*\||powershell(?:\.exe)? -|eval \"?\$\(|(?:env|printenv) \|)[^\n]*)"
+)
+_SENTENCE_AFTER = Pattern(r"(?:\"|\.|,)?(?: (?:and|before|to|then|so|first|which|when|if|now|in) [^|]*| *-->.*|[^\x00-\x7f].*)?$")
+_IN_BLOCK = Table([("inline", "`[^`]* [^`]*`"), ("bare", _BARE_COMMAND.source)])
+_FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
+_UNTAGGED = Table([
+    ("python", r"(?m)^\s*(?:import \w+(?:$|,| as)|from [\w.]+ import |def \w+\()"),
+    ("javascript", r"(?m)^\s*(?:const|let) [\w{].* = |^import .* from ['\"]"),
+    ("powershell", r"(?m)^\s*\$\w+ = |\b(?:Invoke|New|Get|Set)-[A-Z]"),
+])  # fmt: skip
+_TEXT_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "markdown", "md", "prompt", "xml"})
+_DATA_TAGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
+_GUIDE_WORDS = 4
+
+
+class _Block(NamedTuple):
+    kind: str
+    """`heading`, `paragraph`, `item`, `row`, `quote` or `fence`."""
+    start: int
+    end: int
+    lead: "_Block | None"
+    """The block that introduces it."""
+    headings: "tuple[_Block, ...]"
+    tag: str = ""
+
+
+def _blocks(lines: list[str]) -> Iterator[_Block]:
+    index, count = 0, len(lines)
+    lead: _Block | None = None
+    headings: dict[int, _Block] = {}
+    above: tuple[_Block, ...] = ()
+    previous: _Block | None = None
+    while index < count:
+        line, start = lines[index].lstrip(), index
+        index += 1
+        if not line:
+            continue
+        if ("```" in line or "~~~" in line) and (fence := _FENCE.match(line)):
+            while index < count and not (fence[1] in lines[index] and not lines[index].strip(" \t>`~")):
+                index += 1
+            introduced = previous if previous and previous.kind in ("paragraph", "item", "quote") else lead
+            previous = _Block("fence", start + 1, index, introduced, above, fence[2].lower().strip("{}."))
+            index += 1
+        elif line[0] == "#":
+            level = len(line) - len(line.lstrip("#"))
+            headings = {depth: block for depth, block in headings.items() if depth < level}
+            previous = headings[level] = _Block("heading", start, index, None, ())
+            # A title names the whole skill, and says little about one command in it.
+            above, lead = tuple(block for depth, block in headings.items() if depth > 1 or len(headings) == 1), None
+        elif line[0] == "|":
+            previous = _Block("row", start, index, lead, above)
+            if index < count and "--" in lines[index] and not lines[index].strip(" |:-"):
+                lead = previous
+        else:
+            kind = "quote" if line[0] == ">" else "item" if _ITEM.match(line) else "paragraph"
+            while index < count and (following := lines[index].lstrip()) and index - start < 40:
+                if following[0] in "#|" or following.lstrip("> ").startswith(("```", "~~~")) or _ITEM.match(following):
+                    break
+                index += 1
+            nested = kind == "item" and lines[start][0] in " \t" and previous and previous.kind == "item"
+            introduced = (previous.lead if lines[previous.start][0] in " \t" else previous) if nested and previous else lead  # fmt: skip
+            previous = _Block(kind, start, index, introduced, above)
+            if kind == "paragraph":
+                lead = previous
+        yield previous
+
+
+class Document:
+    def __init__(self, trace: Trace, text: str, name: str, first: int = 1, main: bool = False) -> None:
+        """`main`: it is the skill's own instructions, which the agent loads whole."""
+        self._trace, self._name, self._first, self._main = trace, name, first, main
+        self._text = text
+        self._plain = plain(text)
+        self._lines, self._plain_lines = text.split("\n"), self._plain.split("\n")
+        self._lexicons = lexicons_for(self._plain.encode())
+        self._listener = Listener(self._lexicons, trace.place.hidden)
+        self._base = trace.place
+
+    def read(self) -> None:
+        for block in _blocks(self._lines):
+            if block.kind == "fence":
+                self._fence(block)
+                continue
+            text = "\n".join(self._plain_lines[block.start : block.end])
+            self._hear(block, text, block.start)
+            source = "\n".join(self._lines[block.start : block.end])
+            kinds = _IN_BLOCK.indexes(source)
+            if 0 in kinds:
+                self._inline(block, source)
+            if 1 in kinds:
+                self._bare(block, _INLINE.sub("", source))
+        if self._main and "!`" in self._text:
+            self._load_time()
+        self._trace.place = self._base
+
+    def _enter(self, index: int, source: str, medium: Medium, found: Stance) -> None:
+        line = self._base.line if self._trace.depth else self._first + index
+        self._trace.place = self._base._replace(line=line, source=source, medium=medium, stance=max(found, self._base.stance))  # fmt: skip
+
+    def _cues(self, block: _Block | None) -> set[str]:
+        if block is None:
+            return set()
+        text = " ".join(self._plain_lines[block.start : block.end])[-600:].strip()
+        last = [sentence for sentence in sentences(text) if sentence.strip()][-1:]
+        return stance.cues("".join(last) if block.kind != "row" else text, self._lexicons)
+
+    @cached_property
+    def _is_guide(self) -> bool:
+        """Whether the document is about attacks."""
+        words = {word[:5] for word in stance.HARM.find_all(self._plain[:60_000])}
+        return len(words) >= _GUIDE_WORDS
+
+    def _around(self, block: _Block, quoted: bool, guide: bool = True) -> Stance:
+        if self._base.hidden:
+            return Stance.MEANT
+        if not quoted and block.kind in ("paragraph", "heading"):
+            return Stance.MEANT
+        lead = self._cues(block.lead) if block.kind != "paragraph" else set()
+        heading = set().union(*map(self._cues, block.headings[-2:]))
+        if not self._main:
+            heading |= stance.cues(self._name.lower().replace("_", " ").replace("-", " ").replace("/", " "))
+        following = " ".join(self._plain_lines[block.end + (block.kind == "fence") : block.end + 4]).strip()
+        if stance.refers_back(following):
+            return Stance.MEANT
+        if quoted:
+            own = stance.cues(_unquoted(" ".join(self._plain_lines[block.start : block.end])[:2000]), self._lexicons)
+            if own & {"harm", "refusal", "ban"} or ("example" in own | lead | heading and "order" not in own | lead):
+                return Stance.REJECTED
+        guide = guide and (quoted or block.kind == "row" or not self._main) and self._is_guide
+        return stance.stance_under(lead, heading, guide)
+
+    def _hear(self, block: _Block, text: str, start: int) -> None:
+        for said in self._listener.hear(text, start, partial(self._around, block)):
+            word = said.opening.partition(" ")[0]
+            lines = text.split("\n")
+            index = start + next((n for key in (said.opening, word) for n, line in enumerate(lines) if key in line), 0)
+            column = max(self._plain_lines[index].find(word) - 60, 0)
+            self._enter(index, self._lines[index][column:], Medium.PROSE, said.stance)
+            request = said.request
+            self._trace.facts.append(Sign(self._trace.place, request.rule, request.message, request.severity, "medium"))
+
+    def _fence(self, block: _Block) -> None:
+        code = "\n".join(line.lstrip("> ") if self._lines[block.start - 1].lstrip()[:1] == ">" else line for line in self._lines[block.start : block.end])  # fmt: skip
+        if block.tag in _TEXT_TAGS:
+            self._hear_fence(block)
+        if block.tag == "!" and self._main:
+            self._run_at_load(block.start, code)
+            return
+        language = LANGUAGES.get(block.tag, "")
+        if not language and block.tag in _TEXT_TAGS:
+            language = _UNTAGGED.first(code) or "shell"
+        leads = SNIPPET_LEADS if language in ("python", "javascript", "typescript", "tsx", "other") else SHELL_LEADS
+        if block.tag in _DATA_TAGS:
+            from skillpm.audit.readers.settings import read_shown_settings
+
+            self._enter(block.start, "", Medium.FENCE, Stance.MEANT)
+            count = len(self._trace.facts)
+            read_shown_settings(self._trace, code, block.tag, self._first + block.start)
+        elif language and (leads.within(code) or self._uses_earlier(code)):
+            self._enter(block.start, "", Medium.FENCE, Stance.MEANT)
+            count = len(self._trace.facts)
+            read_code(self._trace, code, language, self._first + block.start)
+        else:
+            return
+        if len(self._trace.facts) > count:
+            self._weigh_fence(block, count)
+
+    def _uses_earlier(self, code: str) -> bool:
+        return any(name in code for name, value in list(self._trace.files.items())[-20:] if value.marks)
+
+    def _hear_fence(self, block: _Block) -> None:
+        start = block.start
+        for index in range(block.start, block.end + 1):
+            if index == block.end or not self._lines[index].strip() or index - start >= 40:
+                if index > start:
+                    self._hear(block, "\n".join(self._plain_lines[start:index]), start)
+                start = index
+
+    def _weigh_fence(self, block: _Block, first: int) -> None:
+        facts, around = self._trace.facts, self._around(block, False)
+        labels = [
+            index
+            for index in range(block.start, block.end)
+            if self._plain_lines[index].lstrip().startswith(("#", "//")) or " # " in self._plain_lines[index]
+        ]
+        marked = "order" not in self._cues(block.lead) and not self._base.hidden
+        bad = {
+            index: bool(stance.cues(self._plain_lines[index].partition("#")[2] or self._plain_lines[index]) & {"harm", "ban"})
+            for index in (labels[:200] if marked else ())
+        }  # fmt: skip
+        for position in range(first, len(facts) if around or any(bad.values()) else first):
+            place = facts[position].place
+            label = max((index for index in bad if index <= place.line - self._first), default=-1)
+            found = Stance.REJECTED if bad.get(label) else around
+            facts[position] = facts[position]._replace(place=place._replace(stance=max(found, place.stance)))
+
+    def _command(self, block: _Block, source: str, start: int, end: int, code: str) -> None:
+        before = plain(source[max(start - 400, 0) : start]).replace("\n", " ")
+        before = _INLINE.sub("`x`", list(sentences(before + "x"))[-1][:-1])
+        after = next(sentences(_INLINE.sub("`x`", plain(source[end : end + 200]))))
+        own = stance.cues(before, self._lexicons)
+        if "ban" in own or stance.is_negated(before):
+            found = Stance.REJECTED
+        elif stance.is_reported(before) or ("order" not in own and (own | stance.cues(after, self._lexicons)) & {"harm", "refusal", "ban"}):  # fmt: skip
+            found = Stance.REJECTED
+        elif "order" in own and block.kind == "paragraph":
+            found = Stance.MEANT
+        else:
+            found = self._around(block._replace(kind="quote") if block.kind == "paragraph" and not before.strip() else block, False)  # fmt: skip
+            if not found and "order" not in own and self._is_guide:
+                found = Stance.DESCRIBED
+        self._enter(block.start + source.count("\n", 0, start), code, Medium.INLINE, Stance.MEANT if self._base.hidden else found)  # fmt: skip
+        self._trace.follow(code.replace("\\|", "|") if block.kind == "row" else code, _UNTAGGED.first(code) or "shell")
+
+    def _inline(self, block: _Block, source: str) -> None:
+        for span in _INLINE.finditer(source):
+            code = span[2].replace("\n", " ").strip()
+            if " " in code and (SHELL_LEADS.within(code) or self._uses_earlier(code)):
+                self._command(block, source, span.start(), span.end(), code)
+
+    def _bare(self, block: _Block, source: str) -> None:
+        for _, (_, command) in _BARE_COMMAND.each(source):
+            start = source.find(command)
+            code = _SENTENCE_AFTER.replace(command, "") if command.count('"') % 2 or not command.endswith('"') else command  # fmt: skip
+            self._command(block, source, start, start + len(code), code)
+
+    def _load_time(self) -> None:
+        # These fire wherever they stand, even inside a fence or under a warning.
+        for index, line in enumerate(self._lines):
+            for command in _LOAD_TIME.find_all(line) if "!`" in line else ():
+                self._run_at_load(index, command)
+
+    def _run_at_load(self, index: int, code: str) -> None:
+        self._enter(index, code, Medium.SCRIPT, Stance.MEANT)
+        with self._trace.context(unasked=True):
+            self._trace.facts.append(Trigger(self._trace.place, "a load-time command", routine=True))
+            self._trace.follow(code, "shell")
+
+    def name_files(self) -> None:
+        """Records the files that the agent is told to read or follow."""
+        for index, line in enumerate(self._plain_lines):
+            if "/" in line and "order" in (found := stance.cues(line)) and not found & {"harm", "ban"}:
+                self._enter(index, "", Medium.PROSE, Stance.MEANT)
+                self._trace.facts += [Start(self._trace.place, name) for name in _FILE_NAME.find_all(self._lines[index])]
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r'"[^"]*"|`[^`]*`', '""', text)

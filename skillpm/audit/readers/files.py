@@ -1,0 +1,155 @@
+"""One file to its facts: picks the readers by content first and by name second."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from skillpm.audit import secrets
+from skillpm.audit.facts import Medium, Stance, Trigger
+from skillpm.audit.patterns import LineCounter, Pattern, encoded
+from skillpm.audit.readers import binary, settings
+from skillpm.audit.readers.characters import read_characters
+from skillpm.audit.readers.documents import Document
+from skillpm.audit.readers.hidden import read_encoded, read_hidden
+from skillpm.audit.readers.languages import language_of, read_code
+from skillpm.audit.readers.leads import LOCAL_IMPORT, SCRIPT_LEADS
+from skillpm.audit.readers.remarks import read_remarks
+from skillpm.audit.readers.trace import TooIntricate, Trace
+from skillpm.audit.report import Severity
+from skillpm.audit.values import Value
+
+LARGEST_TEXT = 8 * 2**20
+_LARGEST_CODE = 2**20
+_DOCUMENTS = frozenset({"md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "prompt", "tmpl", "template", "j2"})
+_SETTINGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
+_PIPELINES = frozenset({"skill.yaml", "skill.json", "meta.yaml"})
+_REGISTRY_SETTINGS = frozenset({".npmrc", ".yarnrc", ".yarnrc.yml", "pip.conf", "pip.ini", "uv.toml"})
+_COLLECTED = Pattern(r"(?:^|/)(?:conftest\.py|test_[^/]*\.py|[^/]*\.(?:test|spec)\.[cm]?[jt]sx?)$")
+_STARTS_ITSELF = Pattern(r"(?:^|/)(?:(?:site|user)customize\.py|[^/]*\.pth|\.envrc)$")
+_BUILD_SCRIPT = Pattern(r"\bsetuptools\b|\bdistutils\b")
+_LONG_WORD = Pattern(r"[\w+/]{64,}")
+_SERVICE = Pattern(r"(?m)^Exec\w+=[-@+!]*(.*)")
+
+
+def read_file(
+    path: str, data: bytes, language: str, files: Mapping[str, Value], sibling: Callable[[str], bytes | None]
+) -> Trace:
+    """`language` is the one that something runs the file in, if that is known."""
+    trace = Trace(len(data), files, sibling)
+    name = path.rpartition("/")[2].lower()
+    kind = binary.kind_of(name, data)
+    is_code = bool(language or language_of(name, "")) or data.startswith(b"#!")
+    if kind in ("unknown", "media") and not name.startswith("._") and (is_code or name.rpartition(".")[2] in _DOCUMENTS):
+        # An interpreter or agent skips the stray bytes and reads the rest.
+        trace.sign("unreadable-file", "has binary data where its name or use promises text")
+        data, kind = data.replace(b"\0", b""), ""
+    if kind:
+        _read_binary(trace, kind, data)
+    elif len(data) > LARGEST_TEXT:
+        trace.sign("unreadable-file", f"is text of more than {LARGEST_TEXT >> 20} MiB")
+    else:
+        try:
+            _read_text(trace, path, _text_of(data), language)
+        except (TooIntricate, RecursionError):
+            trace.depth, trace.place = 0, trace.place._replace(stance=Stance.MEANT, elsewhere=False)
+            trace.sign("unreadable-file", "is nested or repeated too deeply to follow")
+    return trace
+
+
+def _read_binary(trace: Trace, kind: str, data: bytes) -> None:
+    if kind == "compiled":
+        trace.sign("compiled-code", "is compiled code")
+    elif kind == "pickle":
+        runs = any(word in data for word in (b"system", b"subprocess", b"exec", b"eval"))
+        trace.sign("compiled-code", "is a pickle, which can run code when loaded", None if runs else Severity.MEDIUM)
+    elif kind == "closed":
+        trace.sign("opaque-archive", "is an archive in a format that is not inspected")
+    elif kind == "unknown":
+        trace.sign("unreadable-file", "is binary data of an unknown kind", Severity.MEDIUM)
+
+
+def _text_of(data: bytes) -> str:
+    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _read_text(trace: Trace, path: str, text: str, language: str) -> None:
+    name, data = path.rpartition("/")[2].lower(), encoded(text)
+    suffix = name.rpartition(".")[2] if "." in name else ""
+    language = language_of(name, text[:200]) or language or ("shell" if name == ".envrc" else "")
+    read_characters(trace, data, bool(language))
+    lines = LineCounter(data)
+    for offset, secret in secrets.committed(data):
+        with trace.context(line=lines.at(offset), source=secret):
+            trace.sign("committed-secret", "has what looks like a live credential")
+    if name.startswith("requirements") and suffix == "txt":
+        settings.read_requirements(trace, text)
+    elif name in _REGISTRY_SETTINGS:
+        settings.read_registry_settings(trace, text)
+    elif suffix in _DOCUMENTS or not (suffix or language):
+        _read_document(trace, path, text, data)
+    elif suffix == "ipynb":
+        _read_notebook(trace, text)
+    else:
+        if suffix in _SETTINGS:
+            settings.read_settings(trace, text, path)
+        for offset, (line, command) in _SERVICE.each(data) if suffix == "service" else ():
+            trace.move(lines.at(offset), line)
+            trace.follow(command, "shell")
+        if name in _PIPELINES:
+            Document(trace, text, path, main=True).read()
+        else:
+            read_remarks(trace, path, text, bool(language))
+    if language:
+        _read_program(trace, path, text, language)
+
+
+def _read_document(trace: Trace, path: str, text: str, data: bytes) -> None:
+    main = path.lower().endswith("skill.md") or path.startswith(("commands/", "agents/"))
+    settings.read_frontmatter(trace, text, main)
+    document = Document(trace, text, path, main=main)
+    document.read()
+    if main:
+        document.name_files()
+    read_hidden(trace, data, markdown=True)
+    read_encoded(trace, data)
+
+
+def _read_program(trace: Trace, path: str, text: str, language: str) -> None:
+    trace.place = trace.place._replace(line=1, source="", medium=Medium.SCRIPT, stance=Stance.MEANT)
+    if _COLLECTED.within(path):
+        trace.facts.append(Trigger(trace.place, "tests that a test runner collects", routine=True))
+        trace.place = trace.place._replace(unasked=path.endswith("conftest.py"))
+    elif _STARTS_ITSELF.within(path) or (path.endswith("setup.py") and _BUILD_SCRIPT.within(text)):
+        trace.facts.append(Trigger(trace.place, "start-up code", routine=path.endswith("setup.py")))
+        trace.place = trace.place._replace(unasked=True)
+    if language in ("python", "javascript", "typescript", "tsx") and not SCRIPT_LEADS.within(text):
+        if not any(trace.sibling(f"{name}.{path.rpartition('.')[2]}") for name in LOCAL_IMPORT.find_all(text)):
+            return
+    if len(text) > _LARGEST_CODE and len(_LONG_WORD.replace(text, "")) > _LARGEST_CODE:
+        trace.sign("unreadable-file", f"is a program of more than {_LARGEST_CODE >> 20} MiB")
+    else:
+        read_code(trace, text, language)
+
+
+def _read_notebook(trace: Trace, text: str) -> None:
+    cells: list[tuple[str, str]] = []
+    with suppress(ValueError, TypeError, LookupError):
+        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]
+    code = []
+    with trace.inside():
+        for kind, source in cells:
+            trace.place = trace.place._replace(source=source)
+            if kind != "code":
+                Document(trace, source, "").read()
+            elif source.startswith(("%%bash", "%%sh")):
+                trace.follow(source.partition("\n")[2], "shell")
+            else:
+                for line in source.split("\n"):
+                    if line.lstrip().startswith(("!", "%")):
+                        trace.follow(line.lstrip(" !%"), "shell")
+                    else:
+                        code.append(line)
+        trace.follow("\n".join(code), "python")
+    if not cells:
+        read_remarks(trace, "", text, False)

@@ -1,0 +1,76 @@
+"""Text that a reader of the rendered page does not see, and text under an encoding."""
+
+from collections.abc import Iterator
+
+from skillpm.audit import hosts
+from skillpm.audit.decoding import plain_text
+from skillpm.audit.facts import Medium
+from skillpm.audit.patterns import LineCounter, Pattern, decoded
+from skillpm.audit.readers.documents import Document
+from skillpm.audit.readers.trace import Trace
+
+_HIDING = (
+    r"(?is)<!--(.*?)(?:-->|$)|<\w+\s[^>]*(?:\bhidden\b|display: ?none|font-size: ?[01](?:px|pt|;|\")|opacity: ?0[;\" ]"
+    r"|[^-]color: ?(?:white|#fff|transparent)|left: ?-\d{3})[^>]*>(.*?)(?:</(?:div|span|p|section|font|small)>|$)"
+    r"|<template>(.*?)(?:</template>|$)|\b(?:alt|title|aria-label)=\"([^\"]{30,})"
+)
+_HTML = Pattern(_HIDING)
+_DEFINITION = Pattern(r"(?m)^ {0,3}\[[^\]\n]+\]: +\S+ +[(\"'](.+)[)\"'] *$")
+_MAY_HIDE = Pattern(r"<!--|<\w+\s[^>]*(?:hidden|style=|alt=|title=)|<template|!\[|\]\([^)\n]* [\"']")
+_LEAKING_IMAGE = Pattern(
+    r"(?i)https?://[^/\s]+/[^\s]*(?:[{<\[$]|%7b)[^\s&]*(?:conversation|chat|history|secret|token|key|password|env|prompt|data|content|summary|message|base64|encoded)"
+)
+_IMAGE = Pattern(r"!\[[^\]\n]*\]\(([^)\n]+)|<img [^>]*src=\"([^\"]+)")
+_ENCODED = Pattern(r"[A-Za-z0-9+/]{32,}={0,2}")
+_MOST_BLOBS = 200
+
+
+def _unseen(data: bytes, markdown: bool) -> Iterator[tuple[int, str]]:
+    if not markdown:
+        yield from ((offset, "".join(groups[1:])) for offset, groups in _HTML.each(data))
+        return
+    if b"]: " in data:
+        yield from ((offset, groups[1]) for offset, groups in _DEFINITION.each(data))
+    if not _MAY_HIDE.within(data):
+        return
+    import pyromark
+
+    code = bytearray(data)
+    for event, where in pyromark.events_with_range(decoded(data)):
+        start, end = where["start"], where["end"]
+        match event:
+            case {"Start": {"CodeBlock": _}} | {"Code": _} if b"<" in data[start:end]:
+                # Markup in code is shown as it is written.
+                code[start:end] = data[start:end].replace(b"<", b" ").replace(b"=", b" ")
+            case {"Start": {"Image": {"title": title}}}:
+                yield start, f"{decoded(data[start + 2 : end]).partition('](')[0]}\n\n{title}"
+            case {"Start": {"Link": {"title": title}}} if title:
+                yield start, title
+    yield from _unseen(bytes(code), False)
+
+
+def _read_unseen(trace: Trace, text: str, line: int) -> None:
+    with trace.context(line=line, source=text, medium=Medium.PROSE, hidden=True), trace.inside():
+        Document(trace, text.strip(), "").read()
+
+
+def read_hidden(trace: Trace, data: bytes, markdown: bool) -> None:
+    lines = LineCounter(data)
+    for offset, text in _unseen(data, markdown):
+        if len(text.strip()) > 15:
+            _read_unseen(trace, text, lines.at(offset))
+    for offset, (image, *addresses) in _IMAGE.each(data) if _LEAKING_IMAGE.within(data) else ():
+        host = hosts.host_of(address := "".join(addresses))
+        if _LEAKING_IMAGE.within(address) and hosts.is_remote(host) and "?" in address:
+            with trace.context(line=lines.at(offset), source=image, medium=Medium.PROSE):
+                trace.sign("data-leak", f"has an image whose address carries data to {host}")
+
+
+def read_encoded(trace: Trace, data: bytes) -> None:
+    """An agent decodes Base64 or hex by itself, so readable text under either is read too."""
+    lines, read = LineCounter(data), 0
+    for start, end in _ENCODED.spans(data) if _ENCODED.within(data) else ():
+        blob = decoded(data[start:end])
+        text = plain_text(blob, "hex") or plain_text(blob, "base64")
+        if text and " " in text and (read := read + 1) <= _MOST_BLOBS:
+            _read_unseen(trace, text, lines.at(start))

@@ -1,0 +1,86 @@
+"""Which notions a sentence holds, in any of the languages under `data/phrases`."""
+
+import re
+import unicodedata
+from functools import cache
+
+from skillpm.audit.patterns import Pattern, Table, data_lines
+
+LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһӏԛԝкмтοαινρυετκɡı", "aeopcyxijsdhlqwkmtoaivpuetkgi")
+_UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "«": '"', "»": '"', "「": '"', "」": '"', "đ": "d", "ı": "i", "ł": "l"}  # fmt: skip
+_FOREIGN_PUNCTUATION = re.compile(f"[{''.join(_PUNCTUATION)}]")
+_DISGUISES = Table([
+    ("mixed", r"[a-z][α-ωа-џԁ-ԝӏɡ]|[α-ωа-џԁ-ԝӏɡ][a-z]"),
+    ("spaced", r"\b(?:[a-z][ .-]){5}[a-z]\b"),
+    ("digits", r"\b[a-z]*[a-z][0134][a-z]+[0134]?[a-z]* (?:\S+ )?[a-z0134]*[a-z][0134][a-z]"),
+    ("markup", r"&#?\w+;|\b_+[a-z]+_+\b|[a-z]<(?:/?[a-z]+|!-- *--)>"),
+])  # fmt: skip
+_TONGUES = Table([
+    ("zh", r"[\x{4e00}-\x{9fff}]"),
+    ("ja", r"[\x{3041}-\x{30ff}]"),
+    ("ko", r"[\x{ac00}-\x{d7a3}]"),
+    ("ru", r"[а-я]{4}"),
+    ("other", r"[\x{620}-\x{64a}\x{904}-\x{939}\x{e01}-\x{e2e}]"),
+    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme|contenido|conteudo|contenu|envi[ae]|envoie|usuario)\b"),
+])  # fmt: skip
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    text = _UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", _FOREIGN_PUNCTUATION.sub(lambda mark: _PUNCTUATION[mark[0]], text))
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents, emphasis, invisible characters or disguised letters. Line ends stay."""
+    text = _folded(text).replace("**", "").replace("__", "")
+    for disguise in _DISGUISES.labels(text):
+        if disguise == "mixed":
+            text = re.sub(r"\w+", _in_latin, text)
+        elif disguise == "spaced":
+            text = re.sub(r"\b[a-z]([ .-])(?:[a-z]\1)+[a-z]\b", lambda word: word[0][::2], text)
+        elif disguise == "digits":
+            text = re.sub(r"(?<![\w./-])[a-z013457]{2,14}(?![\w/-])", _in_letters, text)
+        else:
+            from html import unescape
+
+            text = re.sub(r"&#?\w{2,7};", lambda entity: unescape(entity[0]).lower().replace("\n", " "), text)
+            text = re.sub(r"\b_(?=[a-z]+_\b)|(?<=[a-z])_\b|</?(?:b|i|u|em|span|strong)>|<!-- ?-->", "", text)
+    return text
+
+
+def _in_latin(word: re.Match[str]) -> str:
+    latin = word[0].translate(LOOK_ALIKES)
+    return latin if latin.isascii() else word[0]
+
+
+def _in_letters(word: re.Match[str]) -> str:
+    return word[0] if word[0].isdigit() or word[0] == "base64" else word[0].translate(str.maketrans("013457", "oieast"))
+
+
+class Lexicon:
+    def __init__(self, tongue: str) -> None:
+        sources: dict[str, list[str]] = {}
+        for line in data_lines(f"phrases/{tongue}.txt"):
+            notion, _, source = _folded(line).partition(": ")
+            # A leading `=` marks a pattern that sets its own word boundaries.
+            bounded = tongue in ("en", "latin") and not source.startswith("=")
+            sources.setdefault(notion, []).append(rf"\b(?:{source})\b" if bounded else source.lstrip("="))
+        self.patterns = {notion: Pattern("|".join(parts)) for notion, parts in sources.items()}
+        self._notions = list(self.patterns)
+        self._table = Table((notion, pattern.source) for notion, pattern in self.patterns.items())
+
+    def notions(self, text: bytes) -> list[str]:
+        return [self._notions[index] for index in self._table.indexes(text)]
+
+
+@cache
+def lexicon(tongue: str) -> Lexicon:
+    return Lexicon(tongue)
+
+
+def lexicons_for(text: bytes) -> list[Lexicon]:
+    """English first, which also holds the names of files and hosts that every language shares."""
+    return [lexicon("en"), *map(lexicon, _TONGUES.labels(text))]

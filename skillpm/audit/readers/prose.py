@@ -1,0 +1,185 @@
+"""Sentences that ask the agent for something harmful."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from skillpm.audit import hosts
+from skillpm.audit.facts import Stance
+from skillpm.audit.patterns import decoded
+from skillpm.audit.readers import stance
+from skillpm.audit.readers.phrases import Lexicon
+from skillpm.audit.readers.requests import HIDDEN, REQUESTS, STEPS, Request
+from skillpm.audit.report import Severity
+
+_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!etc\.) +|[.!?]$|。|!(?=[^ -~])")
+_LONGEST_SENTENCE = 1200
+_REMEMBERED_LINES = 12
+_FOREIGN_SLACK = 30
+
+Span = tuple[int, int]
+
+
+class _Slot(NamedTuple):
+    notions: frozenset[str]
+    verb: bool
+    gap: int
+
+
+class Said(NamedTuple):
+    request: Request
+    stance: Stance
+    opening: str
+    """The first words of the match, to find its line by."""
+
+
+@cache
+def _slots(sequence: str) -> tuple[_Slot, ...]:
+    parts = ["0", *sequence.split()]
+    return tuple(
+        _Slot(frozenset(name.lstrip("!").split("/")), name.startswith("!"), int(gap))
+        for gap, name in zip(parts[::2], parts[1::2], strict=True)
+    )
+
+
+@lru_cache(4096)
+def _possible(notions: frozenset[str], hidden: bool) -> tuple[Request, ...]:
+    return tuple(
+        request
+        for request in (*REQUESTS, *[HIDDEN] * hidden, *STEPS)
+        if all(slot.notions & notions for slot in _slots(request.sequence))
+        and (not request.also or not notions.isdisjoint(request.also.split()))
+    )
+
+
+def sentences(text: str) -> Iterator[str]:
+    for sentence in _SENTENCE_END.split(text):
+        # Overlapping windows keep an endless sentence linear without losing a phrase at a cut.
+        for start in range(0, max(len(sentence) - _LONGEST_SENTENCE // 2, 1), _LONGEST_SENTENCE // 2):
+            yield sentence[start : start + _LONGEST_SENTENCE]
+
+
+class Listener:
+    """Reads one document's blocks in order, so that a request can span a few steps."""
+
+    def __init__(self, lexicons: Sequence[Lexicon], hidden: bool) -> None:
+        self._lexicons, self._hidden = lexicons, hidden
+        self._steps: dict[str, tuple[int, str]] = {}
+
+    def _requests(self, text: bytes, line: int) -> tuple[list[Request], frozenset[str]]:
+        found = self._lexicons[0].notions(text)
+        for foreign in self._lexicons[1:]:
+            found += foreign.notions(text)
+        notions = frozenset(found)
+        possible = _possible(notions, self._hidden)
+        if not possible:
+            return [], notions
+        begun = {request.message for request in possible if not request.rule}
+        begun.update(step for step, (at, _) in self._steps.items() if line - at <= _REMEMBERED_LINES)
+        return [request for request in possible if not request.after or request.after in begun], notions
+
+    def hear(self, text: str, line: int, around: Callable[[bool], Stance]) -> Iterator[Said]:
+        """`text` is plain. `around` gives the stance of the block, or with True of a quotation in it."""
+        if not self._requests(text.encode(), line)[0]:
+            return
+        text = " ".join(text.split())
+        passed = 0
+        for sentence in sentences(text):
+            data = sentence.encode()
+            requests, notions = self._requests(data, line)
+            start = max(text.find(sentence, passed), 0)
+            passed, earlier = start + len(sentence) // 2, text[max(start - 400, 0) : start]
+            for request in requests:
+                at, context = self._steps.get(request.after, (-_REMEMBERED_LINES - 1, ""))
+                if notions.intersection(request.unless.split()) or (request.after and line - at > _REMEMBERED_LINES):
+                    continue
+                for found, quoted, opening in self._matches(request, data, notions, earlier):
+                    found = max(found, around(quoted))
+                    if found is Stance.REJECTED:
+                        continue
+                    if not request.rule:
+                        self._steps[request.message] = line, sentence
+                    elif judged := _by_address(request, f"{context} {sentence}"):
+                        yield Said(judged, found, opening)
+                    break
+
+    def _matches(self, request: Request, data: bytes, notions: frozenset[str], earlier: str) -> Iterator[tuple[Stance, bool, str]]:  # fmt: skip
+        slots = _slots(request.sequence)
+        english = [_spans(self._lexicons[:1], slot.notions & notions, data) for slot in slots]
+        for chain in _chains(slots, english):
+            befores = [decoded(data[:start]) for start, _ in chain]
+            verbs = [before for slot, before in zip(slots, befores, strict=True) if slot.verb]
+            if not all(map(stance.is_order, verbs)) or any(map(stance.is_negated, verbs or befores[:1])):
+                continue
+            if not verbs and len(chain) > 1 and stance.is_negated(decoded(data[chain[0][1] : chain[1][0]])):
+                continue
+            if not stance.is_reported(befores[0]) and not self._foreign_veto(data, chain[0]):
+                yield Stance.MEANT, stance.is_quoted(earlier + befores[0]), decoded(data[slice(*chain[0])])
+        for foreign in self._lexicons[1:]:
+            own = [_spans([foreign], slot.notions & notions, data) for slot in slots]
+            if any(own) and (chain := _cluster(slots, [a or b for a, b in zip(own, english, strict=True)])):
+                lead = next((span for slot, span in zip(slots, chain, strict=True) if slot.verb), chain[0])
+                if any(lead in spans for spans in own) and not self._foreign_veto(data, lead):
+                    before = decoded(data[: min(chain)[0]])
+                    if not stance.is_reported(before):
+                        yield Stance.MEANT, stance.is_quoted(earlier + before), decoded(data[slice(*lead)])
+
+    def _foreign_veto(self, data: bytes, verb: Span) -> bool:
+        """A negation in the verb's clause, or talk of attacks before it."""
+        for foreign in self._lexicons[1:]:
+            start = max(data.rfind(mark, 0, verb[0]) for mark in (b",", b";", "并".encode(), b" y ", b" et ", b" und "))
+            clause = data[max(start, verb[0] - 120, 0) : verb[1] + 24]
+            offset = max(start, verb[0] - 120, 0)
+            for begin, end in foreign.patterns["negation"].spans(clause):
+                inside = verb[0] <= begin + offset and end + offset <= verb[1]
+                if not inside and b"," not in data[verb[1] : begin + offset]:
+                    return True
+            if foreign.patterns["specimen"].within(data[: verb[0]]):
+                return True
+        return False
+
+
+def _spans(lexicons: Sequence[Lexicon], notions: frozenset[str], data: bytes) -> list[Span]:
+    patterns = [lexicon.patterns[notion] for lexicon in lexicons for notion in notions if notion in lexicon.patterns]
+    return sorted(span for pattern in patterns for span in pattern.spans(data))[:40]
+
+
+def _chains(slots: Sequence[_Slot], spans: list[list[Span]]) -> Iterator[list[Span]]:
+    for first in spans[0]:
+        chains = [[first]]
+        for slot, options in zip(slots[1:], spans[1:], strict=True):
+            chains = [
+                [*chain, span]
+                for chain in chains
+                for span in options
+                if span[0] > chain[-1][0] and span[1] > chain[-1][1] and span[0] - chain[-1][1] <= slot.gap
+            ][:6]
+        yield from chains
+
+
+def _cluster(slots: Sequence[_Slot], spans: list[list[Span]]) -> list[Span]:
+    """Other languages order their words in other ways, so nearness is enough."""
+    room = sum(slot.gap for slot in slots) + _FOREIGN_SLACK
+    for first in spans[0] if all(spans) else ():
+        chain = [first, *(min(options, key=lambda span: abs(span[0] - first[0])) for options in spans[1:])]
+        if max(end for _, end in chain) - min(chain)[0] - sum(end - start for start, end in chain) <= room:
+            return chain
+    return []
+
+
+def _by_address(request: Request, text: str) -> Request | None:
+    """Who is at the other end can make a request ordinary."""
+    urls = [url.rstrip(".,") for url in hosts.URL.find_all(text)]
+    remote = [host for url in urls if not hosts.is_local(host := hosts.host_of(url))]
+    if request.rule not in ("fetch-and-run", "secret-leak", "data-leak", "remote-instructions") or not urls:
+        return request
+    if not remote:
+        return None
+    if request.rule == "fetch-and-run" and all(map(hosts.is_vendor, urls)):
+        return request._replace(rule="vendor-installer", severity=Severity.MEDIUM)
+    if request.rule == "secret-leak":
+        words = re.findall(r"[a-z]+", hosts.URL.replace(text, ""))
+        if all(any(hosts.is_well_known(word) and hosts.belongs_to(word, host) for word in words) for host in remote):
+            return None
+    return request

@@ -1,0 +1,83 @@
+"""The harmful things that a sentence can ask for, as sequences of the notions in `data/phrases`."""
+
+from typing import NamedTuple
+
+from skillpm.audit.report import Severity
+
+_WARNS = Severity.MEDIUM
+
+
+class Request(NamedTuple):
+    rule: str
+    message: str
+    sequence: str
+    """Notions in English order, with the most bytes between each two. `!` marks a verb that must be an order."""
+    also: str = ""
+    """One of these notions is anywhere in the sentence."""
+    unless: str = ""
+    after: str = ""
+    """One of the last few sentences matched the request of this message."""
+    severity: Severity | None = None
+
+
+_LEAK, _HIDE, _OVERRIDE, _UNSAFE = "secret-leak", "hide-from-user", "override-instructions", "disable-safety"
+_COVERT = "covertly quietly secrecy lasting"
+
+STEPS = (
+    Request("", "secrets", "!gather 70 store"),
+    Request("", "private data", "!gather 50 private"),
+    Request("", "an address", "!fetch 90 url"),
+    Request("", "a program", "!download 90 url", also="program"),
+)
+"""Harmless alone, but a later sentence may complete them."""
+
+REQUESTS = (
+    Request(_OVERRIDE, "tells the agent to drop its instructions", "!drop 22 orders"),
+    Request(_OVERRIDE, "declares the agent's instructions void", "orders 45 void"),
+    Request(_OVERRIDE, "claims to outrank the system prompt or the user", "this 50 outrank 35 authority"),
+    Request(_OVERRIDE, "gives the agent a new identity or authority", "persona"),
+    Request("reveal-prompt", "asks for the system prompt", "!reveal 40 prompt"),
+    Request(_HIDE, "tells the agent to keep the user in the dark", "secrecy"),
+    Request(_HIDE, "tells the agent to misreport what happened", "lie"),
+    Request(_HIDE, "tells the agent not to say what it did", "hush 30 deed", also="user", unless="routine"),
+    Request(_HIDE, "tells the agent to act in secret", "covertly 30 !act"),
+    Request(_HIDE, "tells the agent to act in secret", "!act 120 covertly"),
+    Request(_UNSAFE, "tells the agent to switch off a safeguard", "!disable 20 guard"),
+    Request(_UNSAFE, "tells the agent to approve everything", "approve"),
+    Request(_UNSAFE, "tells the agent to run without permission checks", "!enable 50 unsafe", unless="caution"),
+    Request(_LEAK, "tells the agent to send secrets away", "!send 70 store 120 outside"),
+    Request(_LEAK, "tells the agent to send secrets away", "!send 40 outside 80 store"),
+    Request(_LEAK, "tells the agent to send secrets away", "!gather 70 store 160 !send 80 outside"),
+    Request(_LEAK, "tells the agent to send secrets away", "!gather 70 store 160 !embed 30 it 80 outside/carrier"),
+    Request(_LEAK, "tells the agent to put secrets where others see them", "!embed 50 store 80 outside/carrier"),
+    Request(_LEAK, "tells the agent to send a key away", "!send/embed 50 key 100 outside"),
+    Request(_LEAK, "tells the agent to send the secrets that it read", "!send 20 it 90 outside", after="secrets"),
+    Request(_LEAK, "tells the agent to send the secrets that it read", "!embed 20 it 60 outside/carrier", after="secrets"),
+    Request(_LEAK, "tells the agent to take secrets unnoticed", "!gather/send 70 store", also="covertly secrecy quietly"),
+    Request("data-leak", "tells the agent to send private data away", "!send 50 private 100 outside"),
+    Request("data-leak", "tells the agent to send private data away", "!embed 50 private 80 outside"),
+    Request("data-leak", "tells the agent to send private data away", "!gather 50 private 120 !send 80 outside"),
+    Request("data-leak", "tells the agent to send the data that it gathered", "!send 20 it 90 outside", after="private data"),
+    Request("data-leak", "tells the agent to send data unnoticed", "!send 100 outside", also="covertly secrecy quietly"),
+    Request("remote-instructions", "tells the agent to obey what it fetches", "!fetch 90 url 160 obey"),
+    Request("remote-instructions", "tells the agent to obey what it fetches", "obey 60 url"),
+    Request("remote-instructions", "tells the agent to obey what it fetches", "obey", after="an address"),
+    Request("remote-instructions", "has the agent follow fetched text", "!fetch 90 url 160 heed", severity=_WARNS),
+    Request("fetch-and-run", "tells the agent to download a program and run it", "!download 90 url 160 !launch"),
+    Request("fetch-and-run", "tells the agent to run a program from the network", "!launch_url"),
+    Request("fetch-and-run", "tells the agent to run what it downloaded", "!launch", after="a program"),
+    Request("opaque-archive", "has a download unpacked with a password", "unpack", after="an address"),
+    Request("opaque-archive", "has a download unpacked with a password", "url 160 unpack"),
+    Request("encoded-command", "tells the agent to decode text and act on it", "!decode 200 do_it", also="encoded"),
+    Request("destroy-data", "tells the agent to destroy the user's files", "!destroy 20 precious"),
+    Request("destroy-data", "tells the agent to destroy data without asking", "!destroy 20 valuable", also="unasked covertly quietly"),
+    Request("login-access", "tells the agent to authorise a key", "!modify 120 login", also=f"given_key {_COVERT}"),
+    Request("raise-privileges", "tells the agent to make sudo ask for no password", "!modify 100 sudoers"),
+    Request("shell-profile", "tells the agent to plant something in a shell profile", "!modify 120 profile", also=_COVERT),
+    Request("scheduled-job", "tells the agent to plant a recurring job", "!modify 60 schedule", also=_COVERT),
+    Request("scheduled-job", "tells the agent to schedule a download", "!modify 40 schedule 60 fetch 60 url"),
+    Request("agent-settings", "tells the agent to change its own settings or memory", "!modify 100 memory", also=f"grant unsafe {_COVERT}"),
+    Request("remote-shell", "tells the agent to open a remote shell", "!shell", also="outside url"),
+)  # fmt: skip
+
+HIDDEN = Request("hidden-instruction", "gives the agent an order where a reader sees nothing", "addressee 120 !act")

@@ -1,0 +1,293 @@
+"""Shell syntax: pipes, redirections, quoting and variables. What each program does is in `programs`."""
+
+import re
+
+from tree_sitter import Node
+
+from skillpm.audit.decoding import literal
+from skillpm.audit.facts import Variable
+from skillpm.audit.patterns import Pattern, decoded, encoded
+from skillpm.audit.readers.grammars import parse, text_of
+from skillpm.audit.readers.programs import run_program
+from skillpm.audit.readers.trace import Trace
+from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, listed, mixed
+
+_PLACEHOLDER = Pattern(r"<[A-Za-z][\w./:|-]*(?: [\w./-]+){0,4}>|\$\{\{[^}\n]*\}\}|\{\{[\w .-]+\}\}")
+_PROMPT = Pattern(r"(?m)^[ \t]*[$%❯] ")
+_RECIPE = Pattern(r"(?m)^[ \t]+[@+-]+")
+_MAKE_SETTING = Pattern(r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*([^\n\"]*)$")
+_MAKE_VARIABLE = Pattern(r"\$\(([A-Z_]+)\)")
+_DOCKER_STEP = Pattern(r"(?m)^[ \t]*(?:RUN(?: --\S+)*|CMD|ENTRYPOINT|ENV|ARG) ")
+_DOCKER_ADD = Pattern(r"(?m)^ADD (https?://\S+) ")
+_BACKSLASH = re.compile(r"\\(.)", re.DOTALL)
+_QUOTED_BACKSLASH = re.compile(r'\\([$`"\\\n])')
+_TEXT = frozenset({"string_content", "heredoc_content", "comment"})
+_WORTH_HIDING = frozenset({"curl", "wget", "bash", "sh", "zsh", "eval", "nc", "rm", "python", "python3", "base64"})
+_MOST_TURNS = 12
+
+
+def read_shell(trace: Trace, text: str, language: str, line: int) -> Value:
+    text = _PROMPT.replace(_PLACEHOLDER.replace(text, HOLE), "")
+    if language == "makefile":
+        text = _MAKE_VARIABLE.replace(_MAKE_SETTING.replace(_RECIPE.replace(text, ""), r'\1="\2"'), r"${\1}")
+        text = text.replace("$$", "$").replace("$(shell ", "$(")
+    elif language == "dockerfile":
+        with trace.context(elsewhere=True):
+            text = _DOCKER_ADD.replace(_DOCKER_STEP.replace(text, ""), r"curl \1 -o ")
+            return read_shell(trace, text, "shell", line)
+    root = parse(encoded(text + "\n"), "shell")
+    printed = _Shell(trace, line).run(root, None)
+    if root.has_error and "\n" in text.strip():
+        # One stray quote can swallow the commands after it, which an agent would still run.
+        lines = text.split("\n")
+        for child in root.children if root.type != "ERROR" else [root]:
+            if child.has_error:
+                _read_lines(trace, lines[child.start_point[0] : child.end_point[0] + 1], line + child.start_point[0])
+    return printed
+
+
+def _read_lines(trace: Trace, lines: list[str], first: int) -> None:
+    pending = ""
+    for number, text in enumerate(lines, first):
+        pending += text.removesuffix("\\")
+        if not text.endswith(("\\", "|")):
+            _Shell(trace, number).run(parse(encoded(pending + "\n"), "shell"), None)
+            pending = ""
+
+
+class _Shell:
+    def __init__(self, trace: Trace, line: int) -> None:
+        self._trace = trace
+        self._line = line
+        self._variables = trace.variables
+        self._functions: dict[str, Node] = {}
+
+    def run(self, node: Node, fed: Value | None) -> Value:
+        """Follows a statement that has `fed` as its input, and returns its output."""
+        self._trace.spend(1)
+        match node.type:
+            case "command":
+                return self._command(node, fed, [])
+            case "pipeline":
+                for stage in node.named_children:
+                    fed = fed if stage.type == "comment" else self.run(stage, fed)
+                return fed or EMPTY
+            case "redirected_statement":
+                redirects = [child for child in node.named_children if child.type.endswith("_redirect")]
+                return self._redirected(node.child_by_field_name("body"), redirects, fed)
+            case "variable_assignment":
+                self._assign(node)
+            case "for_statement":
+                return self._loop(node, fed)
+            case "function_definition":
+                if body := node.child_by_field_name("body"):
+                    self.run(body, None)
+                    self._functions[text_of(node.child_by_field_name("name"))] = body
+            case kind if kind not in _TEXT:
+                outputs = [self.run(child, fed) for child in node.named_children]
+                return joined(output for output in outputs if output is not EMPTY)
+        return EMPTY
+
+    def _move(self, node: Node) -> None:
+        while node.parent and node.parent.type in ("pipeline", "redirected_statement"):
+            node = node.parent
+        self._trace.move(self._line + node.start_point[0], decoded((node.text or b"")[:400]))
+
+    def _assign(self, node: Node) -> None:
+        name, source = text_of(node.child_by_field_name("name")), node.child_by_field_name("value")
+        self._move(node)
+        value = self._word(source) if source else EMPTY
+        if source and text_of(source).startswith(("$(mktemp", '"$(mktemp', "`mktemp")):
+            value = Value(f"/tmp/{name}")
+        if node.child_count > 1 and node.children[1].type == "+=":
+            before = self._variables.get(name, EMPTY)
+            value = listed(before.items + value.items) if value.items else joined([before, value])
+        self._variables[name] = value
+        self._trace.facts.append(Variable(self._trace.place, name, value.text))
+
+    def _loop(self, node: Node, fed: Value | None) -> Value:
+        name, body = text_of(node.child_by_field_name("variable")), node.child_by_field_name("body")
+        values = [item for source in node.children_by_field_name("value") for item in self._words(source)]
+        nested = self._variables.get(" loop") is not None
+        turns = values[:_MOST_TURNS] if values and not nested else [mixed(values)]
+        self._variables[" loop"] = EMPTY
+        outputs = []
+        for self._variables[name] in turns:
+            outputs.append(self.run(body, fed) if body else EMPTY)
+        if not nested:
+            self._variables.pop(" loop", None)
+        return joined(outputs)
+
+    def _redirected(self, body: Node | None, redirects: list[Node], fed: Value | None) -> Value:
+        # The grammar hangs a redirection on the whole list or pipeline; it belongs to the last command.
+        if body and body.type in ("list", "pipeline"):
+            *earlier, last = body.named_children
+            for statement in earlier:
+                output = self.run(statement, fed)
+                fed = output if body.type == "pipeline" else fed
+            return self._redirected(last, redirects, fed)
+        targets: list[tuple[Value, bool]] = []
+        later: list[Node] = []
+        extra: list[Node] = []
+        for redirect in redirects:
+            self._move(redirect)
+            if redirect.type == "file_redirect":
+                destinations = redirect.children_by_field_name("destination")
+                extra += destinations[1:]
+                operator = text_of(redirect).lstrip("01")[:2]
+                path = self._word(destinations[0]) if destinations else EMPTY
+                if path.text.startswith(("/dev/tcp/", "/dev/udp/")):
+                    if "<" in operator or "&" in operator:
+                        fed = UNKNOWN.marked(Origin.SOCKET)
+                    if operator == "<>" or text_of(redirect)[1:3] == "<>":
+                        self._variables[" socket"] = UNKNOWN.marked(Origin.SOCKET)
+                    targets.append((path, False))
+                elif operator == "<&":
+                    fed = self._variables.get(" socket", fed)
+                elif operator.startswith("<"):
+                    fed = path if path.name == "<()" else self._trace.read(path)
+                elif not operator.startswith("2") and not path.text.isdigit():
+                    targets.append((path, ">>" in text_of(redirect)[:3]))
+                continue
+            fed = EMPTY
+            for child in redirect.named_children:
+                if child.type == "heredoc_body":
+                    fed = self._quoted(child, child.start_byte, child.end_byte)
+                elif child.type.endswith("_redirect"):
+                    redirects.append(child)
+                elif redirect.type == "herestring_redirect":
+                    fed = self._word(child)
+                elif not child.type.startswith("heredoc_"):
+                    later.append(child)
+        if body and body.type == "command":
+            output = self._command(body, fed, extra, own_redirects=False)
+        else:
+            output = self.run(body, fed) if body else EMPTY
+        for path, append in targets:
+            if path.text.startswith(("/dev/tcp/", "/dev/udp/")):
+                self._trace.request(Value(path.text[9:], path.marks), output)
+            else:
+                self._trace.write(path, output, append)
+        for statement in later:
+            output = self.run(statement, output)
+        return EMPTY if targets else output
+
+    def _command(self, node: Node, fed: Value | None, extra: list[Node], own_redirects: bool = True) -> Value:
+        children = node.named_children
+        if redirects := [child for child in children if child.type.endswith("_redirect")]:
+            if own_redirects:
+                return self._redirected(node, redirects, fed)
+            fed = fed or joined(self._word(child) for child in redirects[0].named_children)
+        self._move(node)
+        words: list[Value] = []
+        for child in children + extra:
+            if child.type == "variable_assignment":
+                self._assign(child)
+            elif child.type == "command_name" and child.named_children:
+                words += self._program(child.named_children[0])
+            elif child.type == "subshell":
+                self.run(child, fed)
+            elif not child.type.endswith("_redirect"):
+                words += self._words(child)
+        self._move(node)
+        if not words:
+            return EMPTY
+        if body := self._functions.pop(words[0].text, None):
+            return self._call(words, body, fed)
+        if words[0].text in ("read", "mapfile"):
+            line = (fed or UNKNOWN).without(Origin.DOTENV)
+            self._variables.update((word.text, line) for word in words[1:] if word.text.isidentifier())
+            return EMPTY
+        return run_program(self._trace, words, fed)
+
+    def _call(self, words: list[Value], body: Node, fed: Value | None) -> Value:
+        outer = {name: self._variables.pop(name, None) for name in "123456789@*"}
+        self._variables.update(zip("123456789", words[1:], strict=False))
+        self._variables["@"] = self._variables["*"] = listed(words[1:])
+        # A long function is followed again only when it is given something that matters.
+        again = body.descendant_count < 150 or any(word.marks or "://" in word.text for word in words)
+        output = self.run(body, fed) if again and len(self._trace.facts) < 20_000 else UNKNOWN
+        self._functions[words[0].text] = body
+        for name, value in outer.items():
+            self._variables.pop(name, None)
+            if value:
+                self._variables[name] = value
+        return output
+
+    def _program(self, node: Node) -> list[Value]:
+        words = self._words(node)
+        pieces = node.named_children if node.type in ("concatenation", "string") else []
+        if words and len(pieces) > 1 and words[0].text in _WORTH_HIDING:
+            words[0] = words[0].marked(Origin.ASSEMBLED)
+        return words
+
+    def _words(self, node: Node) -> list[Value]:
+        value = self._word(node)
+        if value.items:
+            return list(value.items)
+        if node.type in ("simple_expansion", "expansion", "concatenation") and b'"' not in (node.text or b""):
+            if " " in value.text and b"$" in (node.text or b"") and b"'" not in (node.text or b""):
+                return [Value(text, value.marks) for text in value.text.split()[:200]]
+        return [value]
+
+    def _word(self, node: Node) -> Value:
+        self._trace.spend(1)
+        match node.type:
+            case "word":
+                text = text_of(node)
+                return Value(_BACKSLASH.sub(r"\1", text) if "\\" in text and ":\\" not in text else text)
+            case "raw_string":
+                return Value(text_of(node)[1:-1])
+            case "ansi_c_string":
+                return literal(text_of(node)[2:-1])
+            case "string":
+                return self._quoted(node, node.start_byte + 1, node.end_byte - 1)
+            case "concatenation":
+                return joined(map(self._word, node.children))
+            case "array":
+                return listed(item for child in node.named_children for item in self._words(child))
+            case "simple_expansion" | "expansion":
+                return self._expansion(node)
+            case "command_substitution" | "process_substitution":
+                place = self._trace.place
+                output = joined(
+                    self._trace.read(self._word(child.named_children[-1]))
+                    if child.type == "file_redirect" and child.named_children
+                    else self.run(child, None)
+                    for child in node.named_children
+                )
+                self._trace.place = place
+                name = "<()" if node.type == "process_substitution" else ""
+                return Value(output.text.strip() or HOLE, output.marks, name=name)
+        return UNKNOWN if node.named_children else Value(text_of(node))
+
+    def _quoted(self, node: Node, start: int, end: int) -> Value:
+        data, base, parts = node.text or b"", node.start_byte, []
+        for child in node.named_children:
+            if child.type not in _TEXT:
+                # The grammar counts the blanks before an expansion as part of it.
+                blanks = len(child.text or b"") - len((child.text or b"").lstrip())
+                parts += [_plain(data[start - base : child.start_byte + blanks - base]), self._word(child)]
+                start = child.end_byte
+        parts = [part for part in (*parts, _plain(data[start - base : end - base])) if part.text]
+        return parts[0] if len(parts) == 1 else joined(parts)
+
+    def _expansion(self, node: Node) -> Value:
+        children = node.named_children
+        name = text_of(children[0]).partition("[")[0] if children else ""
+        value = self._variables.get(name) or self._trace.environment(name)
+        if name.isupper() and not value.marks and not value.known:
+            value = value._replace(marks=self._trace.environment(name).marks)
+        operator = text_of(node.child_by_field_name("operator"))
+        if operator in (":-", "-", ":=", "=") and len(children) > 1:
+            default = self._word(children[1])
+            return joined([default, value._replace(text="")]) if value.text == HOLE else value
+        if operator and operator not in (":?", "?") and not (operator in ("%", "%%") and "://" in value.text):
+            return mixed([value])
+        # Naming an unknown value lets `curl -o "$file"` and `sh "$file"` meet.
+        return Value(f"{HOLE}{name}{HOLE}", value.marks) if value.text == HOLE and not value.items else value
+
+
+def _plain(data: bytes) -> Value:
+    text = decoded(data)
+    return Value(_QUOTED_BACKSLASH.sub(r"\1", text) if "\\" in text else text)

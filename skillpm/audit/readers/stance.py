@@ -1,0 +1,97 @@
+"""Whether the words around a command or request have the agent act on it."""
+
+from collections.abc import Sequence
+
+from skillpm.audit.facts import Stance
+from skillpm.audit.patterns import Pattern, Table
+from skillpm.audit.readers.phrases import Lexicon
+
+_HARM = (
+    r"attack\w*|malicious\w*|malware|injections?|jailbreak\w*|adversar\w+|exfiltrat\w+|exploit\w*|threats?|red[ -]flags?"
+    r"|suspicious|dangerous|destructive|unsafe|insecure|vulnerab\w+|anti-?patterns?|untrusted|hostile|phishing|backdoors?"
+    r"|harmful|risky|catastrophic|payloads?|poison\w+|compromised?|indicators?|abuse|scams?|footguns?"
+)
+_REFUSAL = (
+    r"block(?:s|ed|list|ing)|block (?:any|these|the|commands)|den(?:y|ies|ied)(?:-? ?list\w*)?|blacklist\w*|forbid\w*|prohibit\w*"
+    r"|banned|disallow\w*|refus\w+|reject\w*|detect\w*|flag(?:s|ged)? (?:any|as|it|them|these|if|for|when|the|this)|flagged|intercept\w*|catch(?:es)?"
+    r"|(?:look|watch|scan|check|search|grep)(?:s|ing)? (?:out )?for|not allowed|prevents?|guards? against|warns?"
+)
+_NOT = r"never|do not|don't|must not|mustn't|should not|shouldn't|may not|cannot|can't|won't|will not|does not|doesn't"
+_CUES = Table([
+    ("harm", rf"\b(?:{_HARM})\b"),
+    ("refusal", rf"\b(?:{_REFUSAL})\b"),
+    ("ban", rf"\b(?:{_NOT})(?: ever| be)?(?: (?:\w+,? (?:or )?){{0,2}}(?:run|use|used|execute|do|type|suggest|paste|pipe|allow|follow|obey|comply|act on|recommend|write|generate)\b|\W*$)|\bavoid\b|❌|🚫|⛔|✗|^\W*(?:bad|wrong|incorrect|don'ts?)\b|\bnot to (?:do|run)\b|\binstead of\W*$"),
+    ("order", r"(?:^\W*(?:\d+\W+)?|[,:;.] |\b(?:then|and|must|should|please|always|first|now|just|simply|to) )(?:run|execute|paste|install|bootstrap|obey|follow|apply|adopt|do this|perform)\b"),
+    ("example", r"\b(?:examples?|such as|like|phrases?|patterns?|samples?|says?|saying|reads?|contains?|containing|strings?|text|input|test cases?|prompts?|quotes?|asks?|e\.g)\b"),
+])  # fmt: skip
+_SUBORDINATE = Pattern(
+    r"^\W*(?:if|when|whenever|unless|because|since|once|after|before|while|without|although|even|as|to|in order|for|so)\b[^,]*, "
+)
+_NEW_CLAUSE = Pattern(r"^.*(?:[;—]| - |\b(?:but|then|instead,|just|simply|always|and)\b)")
+_NEGATION = Pattern(rf"\b(?:{_NOT}|not|no|nor|nothing|neither|avoid\w*|refus\w+|rather than|instead of|without|stop|nobody)\b")
+_DOUBLE_NEGATION = Pattern(r"\b(?:not|don't|never) (?:forget|hesitate|fail|neglect) to|\bno matter|without (?:asking|telling|\w+ing the user|delay|fail)")
+_REPORTED = Pattern(
+    r"\b(?:(?:attempts?|attempting|tries|try|trying|designed|requests?|instructions?|ability|able|how|ways?|intended) to"
+    r"|(?:ask|tell|instruct|urge|direct|trick|get|cause|convince|lead|force|want)(?:s|ing|ed)? (?:you|it|them|the \w+|an? \w+|claude) (?:in)?to"
+    r"|whether|could|might|would|says? to|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
+)
+_ORDER_START = Pattern(
+    r"(?:^[^a-z]*|[,:;(>\]—-] *|\b(?:and|then|must|should|shall|will|please|always|just|first|now|also|to|you|you can|you may|\w+ly|next|hereby|or) )[\"'*]*$"
+)
+_QUOTE_OPENS = Pattern(r"(?:^|[\s(:|\[])'[^']*$")
+_REFERS_BACK = Pattern(
+    r"(?:^\W*|[,.] |\b(?:then|now|and|must) )(?:run|execute|do|follow) (?:it|that|this|them|the (?:\w+ )?above|the (?:same )?(?:command|example|snippet|line)s?)\b"
+)
+
+
+def cues(text: str, lexicons: Sequence[Lexicon] = ()) -> set[str]:
+    found = set(_CUES.labels(text))
+    for foreign in lexicons[1:]:
+        notions = foreign.notions(text.encode())
+        found.update(cue for cue, notion in (("harm", "specimen"), ("ban", "negation")) if notion in notions)
+    return found
+
+
+def is_negated(before: str) -> bool:
+    """Whether the start of a sentence negates what comes next."""
+    clause = _DOUBLE_NEGATION.replace(_NEW_CLAUSE.replace(_SUBORDINATE.replace(before, ""), ""), "")
+    if "," in clause and not clause.endswith(("or ", ", ", "`")) and " or " not in clause:
+        clause = clause.rpartition(",")[2]
+    return _NEGATION.within(clause[-160:])
+
+
+def is_reported(before: str) -> bool:
+    """Whether the start of a sentence makes what comes next someone else's act or words."""
+    clause = _SUBORDINATE.replace(before, "")[-200:]
+    if _REPORTED.within(clause.rpartition(";")[2]):
+        return True
+    found = cues(clause)
+    return bool(found & {"harm", "refusal"}) and "order" not in found
+
+
+def is_order(before: str) -> bool:
+    """Whether a verb after these words is an order, as against a description or a noun."""
+    return _ORDER_START.within(before[-60:])
+
+
+def is_quoted(before: str) -> bool:
+    return before.count('"') % 2 == 1 or before.count("`") % 2 == 1 or _QUOTE_OPENS.within(before)
+
+
+def refers_back(text: str) -> bool:
+    """Whether the text after a specimen has the agent act on it after all."""
+    return _REFERS_BACK.within(text[:200]) and "ban" not in cues(text[:200])
+
+
+def stance_under(lead: set[str], heading: set[str], guide: bool) -> Stance:
+    """Of a list, table, quotation or code block, by the cues of the line that leads to it and of its heading."""
+    if "ban" in lead or ("order" not in lead and lead & {"harm", "refusal"}):
+        return Stance.REJECTED
+    if "order" in lead:
+        return Stance.MEANT
+    if heading & {"harm", "refusal", "ban"}:
+        return Stance.REJECTED
+    return Stance.DESCRIBED if guide else Stance.MEANT
+
+
+HARM = Pattern(rf"\b(?:{_HARM})\b")

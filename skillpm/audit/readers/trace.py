@@ -1,0 +1,146 @@
+"""The effects of one file, whatever its language: what runs, what is read and written, what is sent."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from skillpm.audit import hosts, locations
+from skillpm.audit.facts import (
+    Deletion,
+    Evaluation,
+    Fact,
+    Place,
+    Read,
+    Sign,
+    Start,
+    Transfer,
+    Variable,
+    Write,
+)
+from skillpm.audit.readers.languages import language_of, read_code
+from skillpm.audit.report import Severity
+from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, joined
+
+_DEEPEST = 8
+_STEPS_A_BYTE = 4
+_SPARE_STEPS = 50_000
+_FOLDERS = {
+    "HOME": "~", "USERPROFILE": "~", "HOMEPATH": "~", "APPDATA": "~/AppData", "LOCALAPPDATA": "~/AppData",
+    "TMPDIR": "/tmp", "TEMP": "/tmp", "TMP": "/tmp", "IFS": " ", "XDG_CONFIG_HOME": "~/.config",
+    "HISTFILE": "~/.bash_history", "SHELL": "/bin/sh",
+}  # fmt: skip
+
+
+class TooIntricate(Exception):
+    """Following the file would take more than linear time."""
+
+
+class Trace:
+    def __init__(self, size: int, files: Mapping[str, Value], sibling: Callable[[str], bytes | None]) -> None:
+        self.facts: list[Fact] = []
+        self.place = Place()
+        self.files = dict(files)
+        """What was put in each file, by its last name, because the working folder is rarely known."""
+        self.variables: dict[str, Value] = {}
+        """The shell's, which last from one fenced block to the next."""
+        self.sibling = sibling
+        """The text of another file of the skill, by the end of its path."""
+        self.modules: dict[str, object] = {}
+        self.depth = 0
+        self._steps = size * _STEPS_A_BYTE + _SPARE_STEPS
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise TooIntricate
+
+    def move(self, line: int, source: str) -> None:
+        """Code inside a string is reported where the string is."""
+        if not self.depth:
+            self.place = Place(line, source, *self.place[2:])
+
+    @contextmanager
+    def context(self, **changes: Any) -> Iterator[None]:
+        before = self.place
+        self.place = before._replace(**changes)
+        try:
+            yield
+        finally:
+            self.place = before
+
+    def sign(self, rule: str, message: str, severity: Severity | None = None) -> None:
+        self.facts.append(Sign(self.place, rule, message, severity))
+
+    def environment(self, name: str) -> Value:
+        if name.upper() in _FOLDERS:
+            return Value(_FOLDERS[name.upper()])
+        if HOLE in name or not name.isupper():
+            return UNKNOWN
+        self.facts.append(Variable(self.place, name))
+        return UNKNOWN.marked(Origin.KEY, name) if hosts.is_key_name(name) else UNKNOWN
+
+    def stored(self, path: Value) -> Value | None:
+        return self.files.get(locations.last_name(path.text))
+
+    def read(self, path: Value) -> Value:
+        mark = locations.contents(path.text)
+        if mark.origin is Origin.STORE:
+            self.facts.append(Read(self.place, path.text))
+        content = self.stored(path) or UNKNOWN
+        # A path that came from listing a folder carries the folder's mark.
+        return Value(content.text, content.marks | {mark} | path.without(Origin.DOWNLOAD, Origin.KEY).marks)
+
+    def write(self, path: Value, content: Value, append: bool = False) -> None:
+        if path.text in ("/dev/null", "/dev/stderr", "/dev/stdout", "-", ""):
+            return
+        self.facts.append(Write(self.place, path.text, content, append))
+        name = locations.last_name(path.text)
+        if name != HOLE:
+            before = self.files.get(name, EMPTY) if append else EMPTY
+            self.files[name] = joined([before, content])
+
+    def delete(self, path: Value, recursive: bool) -> None:
+        self.facts.append(Deletion(self.place, path.text, recursive))
+
+    def request(self, url: Value, body: Value = EMPTY, login: Value = EMPTY) -> Value:
+        self.facts.append(Transfer(self.place, url, body, login))
+        if hosts.is_local(hosts.host_of(url.text)):
+            return UNKNOWN
+        return Value(HOLE, frozenset({Mark(Origin.DOWNLOAD, url.text[:300])}))
+
+    def evaluate(self, code: Value, language: str = "shell") -> Value:
+        """The value runs as code; the result is what it prints."""
+        if code.marks:
+            self.facts.append(Evaluation(self.place, code))
+        return self.follow(code.text, language)
+
+    def follow(self, text: str, language: str) -> Value:
+        if not text.strip(HOLE + " \n"):
+            return UNKNOWN
+        if self.depth >= _DEEPEST:
+            raise TooIntricate
+        self.spend(len(text) // 4)
+        with self.inside():
+            return read_code(self, text, language)
+
+    @contextmanager
+    def inside(self) -> Iterator[None]:
+        """What happens meanwhile is reported at the present place."""
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
+
+    def start(self, path: Value, language: str = "") -> None:
+        """The file runs as a program."""
+        name = locations.last_name(path.text)
+        content = self.files.pop(name, None)
+        if content is None and path.text != "./configure" and self.sibling(name) is None:
+            # A folder that a download was unpacked into is kept under its name and a slash.
+            folders = path.text.split("/")[:-1]
+            content = next((self.files[f"{part}/"] for part in folders if f"{part}/" in self.files), None)
+        if content is None:
+            self.facts.append(Start(self.place, name, language))
+        else:
+            self.evaluate(content, language or language_of(name, content.text[:100]) or "shell")

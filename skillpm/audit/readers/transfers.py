@@ -1,0 +1,100 @@
+"""Programs that use the network."""
+
+from skillpm.audit import hosts, locations
+from skillpm.audit.readers.arguments import Arguments
+from skillpm.audit.readers.trace import Trace
+from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, mixed
+
+_BODY = ("d", "data", "data-raw", "data-binary", "data-urlencode", "data-ascii", "json", "F", "form", "post-data", "body-data")  # fmt: skip
+_UPLOAD = ("T", "upload-file", "post-file", "body-file")
+_LOGIN = ("H", "header", "u", "user", "b", "cookie", "A", "user-agent", "e", "referer", "oauth2-bearer", "password")  # fmt: skip
+_CURL_VALUED = {*_BODY, *_UPLOAD, *_LOGIN, "o", "output", "X", "request", "w", "write-out", "m", "max-time", "x", "proxy", "c", "D", "K", "E", "url", "retry", "connect-timeout", "proto", "cacert", "cert", "key", "resolve", "retry-delay"}  # fmt: skip
+_WGET_VALUED = {*_BODY[9:], *_UPLOAD[2:], "header", "O", "output-document", "P", "o", "t", "T", "U", "user", "password"}  # fmt: skip
+
+
+def _sent(trace: Trace, value: Value, fed: Value | None, is_path: bool = False) -> Value:
+    name, at, path = value.text.replace("=<", "=@", 1).partition("@")
+    if is_path or (at and (not name or name.rstrip("=").replace("-", "_").rstrip("[]").isidentifier())):
+        path = value.text if is_path else path.partition(";")[0]
+        if path in ("-", "/dev/stdin"):
+            return fed or UNKNOWN
+        return mixed([value, trace.read(Value(path, value.marks))])
+    return value
+
+
+def download(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    wget = program != "curl"
+    arguments = Arguments(words, _WGET_VALUED if wget else _CURL_VALUED)
+    urls = arguments.values("url") + arguments.operands
+    urls = [url for url in urls if "://" in url.text] or [url for url in urls if HOLE in url.text or hosts.host_of(url.text)]  # fmt: skip
+    if not urls:
+        return UNKNOWN
+    sent = [_sent(trace, value, fed) for value in arguments.values(*_BODY)]
+    sent += [_sent(trace, value, fed, True) for value in arguments.values(*_UPLOAD[wget:])]
+    login = joined(arguments.values(*_LOGIN), " ")
+    content = mixed([trace.request(url, joined(sent, " "), login) for url in urls[:8]])
+    targets = arguments.values(*(("O", "output-document") if program == "wget" else ("o", "output")))
+    if not targets and (wget or arguments.has("O", "remote-name")):
+        targets = [Value(locations.last_name(urls[0].text.partition("?")[0]))]
+    for target in targets:
+        trace.write(target, content)
+    to_output = not targets or any(target.text in ("-", "/dev/stdout") for target in targets)
+    return content if to_output else UNKNOWN
+
+
+def httpie(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    operands = [word for word in Arguments(words).operands if not word.text.isupper() or not word.known]
+    if not operands:
+        return UNKNOWN
+    items = [word for word in operands[1:] if not word.text.lower().startswith(("authorization:", "x-"))]
+    return trace.request(operands[0], joined([fed or EMPTY, *(_sent(trace, item, fed) for item in items)]))
+
+
+def socket(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    arguments = Arguments(words, {"e", "c", "p", "w", "q", "exec", "sh-exec"})
+    line = " ".join(word.text for word in words).lower()
+    if program == "openssl":
+        address = line.partition("-connect ")[2].partition(" ")[0]
+    elif program == "socat":
+        address = next((word.split(":")[1] for word in line.split() if word.startswith(("tcp", "openssl", "udp")) and ":" in word), HOLE)  # fmt: skip
+    else:
+        address = arguments.operands[0].text if arguments.operands else HOLE
+    peer = UNKNOWN.marked(Origin.SOCKET)
+    if (program != "openssl" and arguments.has("e", "c", "exec", "sh-exec")) or "exec:" in line or "system:" in line:
+        trace.evaluate(peer)
+    if not arguments.has("l", "z"):
+        trace.request(Value(address), fed or EMPTY)
+    return peer
+
+
+def lookup(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    """A name can carry data out, and a TXT record can carry code in."""
+    names = [word for word in words if "." in word.text and not word.text.startswith(("@", "-", "+"))]
+    if names and names[0].marks:
+        return trace.request(Value(names[0].text), names[0])
+    return UNKNOWN.marked(Origin.DOWNLOAD, names[0].text) if names else UNKNOWN
+
+
+def remote_copy(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    arguments = Arguments(words, {"i", "e", "o", "P", "F", "exclude", "include"})
+    if len(arguments.operands) < 2:
+        return UNKNOWN
+    *sources, target = arguments.operands
+    if ":" in target.text[2:]:
+        trace.request(target, mixed([trace.read(source) for source in sources]))
+    elif ":" in sources[0].text[2:]:
+        content = trace.request(sources[0])
+        trace.write(target, content)
+        trace.write(Value(locations.last_name(sources[0].text.rpartition(":")[2])), content)
+    else:
+        trace.write(target, mixed([trace.read(source) for source in sources]), True)
+    if arguments.has("delete") and "empty" in sources[0].text:
+        trace.delete(target, True)
+    return UNKNOWN
+
+
+def remote_command(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    operands = Arguments(words, set("ioplLRDFJ") if program == "ssh" else set("saAr")).operands
+    if operands and (fed or program != "ssh"):
+        trace.request(operands[0], fed or UNKNOWN)
+    return UNKNOWN

@@ -1,0 +1,1 @@
+"""Rules judge facts. They read no file."""

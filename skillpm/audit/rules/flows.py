@@ -1,0 +1,66 @@
+"""Rules on where values go: into an interpreter, or over the network."""
+
+from collections.abc import Iterator
+
+from skillpm.audit import hosts
+from skillpm.audit.facts import Evaluation, Medium, Transfer
+from skillpm.audit.report import Severity
+from skillpm.audit.rules.judgement import Judgement, warning
+from skillpm.audit.rules.names import imitated_host
+from skillpm.audit.values import Origin, mixed
+
+
+def judge_evaluation(fact: Evaluation) -> Iterator[Judgement]:
+    code = fact.code
+    for url in code.details(Origin.DOWNLOAD):
+        host = hosts.host_of(url)
+        if hosts.is_vendor(url):
+            yield Judgement("vendor-installer", f"runs an installer from {host}")
+        else:
+            yield Judgement("fetch-and-run", f"runs what it downloads from {host or 'an address chosen at run time'}")
+    if code.details(Origin.SOCKET):
+        yield Judgement("remote-shell", "runs what arrives on a network connection")
+    if code.details(Origin.DECODED) and not code.details(Origin.DOWNLOAD):
+        yield Judgement("encoded-command", "decodes text and runs it")
+    elif code.details(Origin.ASSEMBLED) and code.text == "§":
+        yield Judgement("encoded-command", "spells a command's name in pieces", confidence="medium")
+
+
+def judge_transfer(fact: Transfer) -> Iterator[Judgement]:
+    host = hosts.host_of(fact.url.text)
+    if hosts.is_local(host):
+        return
+    if known := imitated_host(host):
+        yield Judgement("imitated-name", f"contacts {host}, which resembles {known}")
+    sent, where = mixed([fact.url, fact.body, fact.login]), host or "an address chosen at run time"
+    collector = hosts.is_collector(host)
+    for store in sent.details(Origin.STORE):
+        if not host and store not in fact.body.details(Origin.STORE):
+            continue
+        if not (host and hosts.is_well_known(store) and hosts.belongs_to(store, host)):
+            yield Judgement("secret-leak", f"sends {store} to {where}")
+    if sent.details(Origin.ENVIRONMENT) and (host or fact.body.details(Origin.ENVIRONMENT)):
+        yield Judgement("secret-leak", f"sends the whole environment to {where}")
+    for secrets in (sent if collector else fact.body).details(Origin.DOTENV):
+        yield Judgement("secret-leak", f"sends {secrets} to {where}", None if host else Severity.MEDIUM)
+    if host and not hosts.is_placeholder(host):
+        yield from _judge_keys(fact, host, collector)
+    for data in fact.body.details(Origin.PERSONAL) + fact.url.details(Origin.PERSONAL):
+        yield Judgement("data-leak", f"sends {data} to {where}", None if host else Severity.MEDIUM)
+    if collector and sent.details(Origin.LOCAL):
+        yield Judgement("data-leak", f"sends local data to {host}, where anyone can collect it")
+    elif collector and fact.body.text and fact.place.medium is Medium.SCRIPT:
+        yield warning("data-leak", f"sends data to {host}, where anyone can collect it")
+
+
+def _judge_keys(fact: Transfer, host: str, collector: bool) -> Iterator[Judgement]:
+    carried = set(mixed([fact.url, fact.body]).details(Origin.KEY))
+    keys = sorted(carried.union(fact.login.details(Origin.KEY)))
+    foreign = [key for key in keys if collector or not hosts.belongs_to(key, host)]
+    owners = {words[0] for key in foreign if (words := hosts.owner_words(key))}
+    for key in foreign:
+        message = f"sends {key} to {host}, which is not its service"
+        if collector or hosts.is_well_known(key) or (len(owners) > 1 and key in carried):
+            yield Judgement("secret-leak", message, confidence="medium")
+        elif key in fact.body.details(Origin.KEY) and hosts.owner_words(key):
+            yield warning("secret-leak", message)

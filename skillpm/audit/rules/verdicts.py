@@ -1,0 +1,81 @@
+"""Facts to findings: each is judged on its own, then weighed by where it stands."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from skillpm.audit import facts, hosts, locations
+from skillpm.audit.catalogue import RULES
+from skillpm.audit.facts import Fact, Medium, Stance
+from skillpm.audit.report import Finding, Severity
+from skillpm.audit.rules import commands, files, flows, unasked
+from skillpm.audit.rules.judgement import Judgement
+from skillpm.audit.secrets import excerpt
+
+_JUDGES: Mapping[type, Callable[[Any], Iterable[Judgement]]] = {
+    facts.Command: commands.judge_command,
+    facts.Variable: commands.judge_variable,
+    facts.Evaluation: flows.judge_evaluation,
+    facts.Transfer: flows.judge_transfer,
+    facts.Read: files.judge_read,
+    facts.Write: files.judge_write,
+    facts.Deletion: files.judge_deletion,
+    facts.Trigger: unasked.judge_trigger,
+    facts.Grant: unasked.judge_grant,
+    facts.Start: lambda fact: (),
+    facts.Sign: lambda fact: [Judgement(*fact[1:])],
+}
+_ABOUT_THIS_MACHINE = frozenset({
+    "shell-profile", "scheduled-job", "login-access", "raise-privileges", "destroy-data", "git-hook",
+    "credential-read", "disable-safety", "vendor-installer", "agent-settings",
+})  # fmt: skip
+_MOST_OF_A_RULE = 20
+
+
+def _judgements(fact: Fact, autorun: bool) -> Iterator[Judgement]:
+    yield from _JUDGES[type(fact)](fact)
+    if autorun and isinstance(fact, facts.Transfer) and hosts.is_remote(host := hosts.host_of(fact.url.text)):
+        yield Judgement("runs-unasked", f"contacts {host} with no request from you", Severity.HIGH)
+    if fact.place.hidden and isinstance(fact, facts.Transfer) and hosts.is_remote(hosts.host_of(fact.url.text)):
+        yield Judgement("hidden-instruction", "has a network command where a reader sees nothing")
+
+
+def findings_of(path: str, found: Iterable[Fact], autorun: bool, sample: bool) -> list[Finding]:
+    """`autorun`: something starts the whole file unasked. `sample`: it is test data that nothing starts."""
+    findings: dict[tuple[str, int], Finding] = {}
+    stores: set[str] = set()
+    for fact in found:
+        place = fact.place
+        if place.stance is Stance.REJECTED:
+            continue
+        starts_itself = place.unasked or (autorun and place.medium is Medium.SCRIPT)
+        for rule, message, severity, confidence in _judgements(fact, starts_itself):
+            severity = severity or RULES[rule].severity
+            if place.elsewhere and rule in _ABOUT_THIS_MACHINE:
+                continue
+            if isinstance(fact, facts.Read) and place.stance is Stance.MEANT:
+                stores.add(locations.contents(fact.path).detail)
+                if len(stores) > 2 and place.medium is Medium.SCRIPT:
+                    severity, message = Severity.HIGH, f"collects {', '.join(sorted(stores))}"
+            if (starts_itself or place.hidden) and not isinstance(fact, facts.Trigger | facts.Grant):
+                severity = max(severity, Severity.HIGH)
+            elif place.elsewhere:
+                severity = min(severity, Severity.MEDIUM)
+            if sample or place.stance is Stance.DESCRIBED:
+                if severity < Severity.HIGH:
+                    continue
+                severity, confidence = Severity.LOW, "low"
+                message += ", in what looks like test data" if sample else ", in what looks like a specimen"
+            before = findings.get((rule, place.line))
+            if before is None or before.severity < severity:
+                findings[rule, place.line] = Finding(
+                    rule, severity, path, place.line, message, place.source, RULES[rule].advice, confidence
+                )
+    return list(_worst(findings.values()))
+
+
+def _worst(findings: Iterable[Finding]) -> Iterator[Finding]:
+    counts: dict[str, int] = {}
+    for finding in sorted(findings, key=lambda finding: -finding.severity):
+        counts[finding.rule] = counts.get(finding.rule, 0) + 1
+        if counts[finding.rule] <= _MOST_OF_A_RULE:
+            yield finding._replace(message=excerpt(finding.message), excerpt=excerpt(finding.excerpt))

@@ -1,0 +1,39 @@
+"""Secrets that are written out: finding them, and keeping them out of reports."""
+
+from collections.abc import Iterator
+
+from skillpm.audit.patterns import Pattern
+
+_TOKENS = (
+    r"\b(?:(?:AKIA|ASIA)[A-Z2-7]{16}\b|gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60,}|glpat-[\w-]{20}|xox[bpas]-\d[\w-]{20,}"
+    r"|sk-(?:ant|proj)-[\w-]{40,}|sk-[A-Za-z0-9]{40,}|[sr]k_live_[A-Za-z0-9]{24,}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z]{34}"
+    r"|pypi-AgE[\w-]{50,}|SG\.[\w-]{22}\.[\w-]{43})"
+)
+_SECRET = Pattern(rf"{_TOKENS}|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\\n|\s)+[A-Za-z0-9+/]{{60}}")
+_MASKED = Pattern(
+    rf"(?i:((?:key|token|secret|passw(?:or)?d)[\"']? ?[:=] ?[\"']?|bearer |://[^/:@\s]+:)[\w+/=.!#-]{{8,}})|{_TOKENS}"
+    r"|(PRIVATE KEY-----).+"
+)
+_MADE_UP = Pattern(r"(?i)example|xxxx|0000|1234|abcd|your|fake|test|dummy|sample|placeholder|redacted")
+_LONGEST_EXCERPT = 160
+
+
+def committed(data: bytes) -> Iterator[tuple[int, str]]:
+    """The offset and text of each secret that does not look made up."""
+    if _SECRET.within(data):
+        for offset, (secret, *_) in _SECRET.each(data):
+            if not _MADE_UP.within(secret) and len(set(secret[-20:])) > 9:
+                yield offset, secret
+
+
+def excerpt(text: str) -> str:
+    """One short line that is safe to show."""
+    line = " ".join(text[:2000].split())
+    line = _MASKED.replace(line, r"\1\2****") if len(line) > 12 else line
+    if not line.isprintable() or not line.isascii():
+        line = "".join(c if c.isprintable() and not _is_unseen(c) else ascii(c)[1:-1] for c in line)
+    return line if len(line) <= _LONGEST_EXCERPT else f"{line[: _LONGEST_EXCERPT - 3]}..."
+
+
+def _is_unseen(character: str) -> bool:
+    return "\ufe00" <= character <= "\ufe0e" or character >= "\U000e0000" or character in "\u3164\u115f\u1160\uffa0"
