@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from git import Repo
+from git import Git
 
 from bench import provision, tables
 from bench.corpus import REPOSITORIES
@@ -34,10 +34,10 @@ _MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
 
 
 class CommitListing(Listing):
-    def __init__(self, repo: Repo, commit: str, folder: str = "") -> None:
+    def __init__(self, repo: Git, commit: str, folder: str = "") -> None:
         self._repo = repo
-        self.label = self.name = Path(repo.git_dir).stem
-        listed = repo.git.ls_tree("-rz", commit, "--", folder or ".").split("\0")[:-1]
+        self.label = self.name = Path(repo.working_dir).stem
+        listed = repo.ls_tree("-rz", commit, "--", folder or ".").split("\0")[:-1]
         self._entries = {path: about.split() for about, _, path in (line.partition("\t") for line in listed)}
         self.modes = {path: _MODES.get(about[0], Mode.FILE) for path, about in self._entries.items()}
 
@@ -46,7 +46,7 @@ class CommitListing(Listing):
 
     def _file(self, mode: str, _kind: str, blob: str) -> File:
         try:
-            return File(self._repo.git.get_object_data(blob)[3], mode == "100755")
+            return File(self._repo.get_object_data(blob)[3], mode == "100755")
         except ValueError:
             raise SkillpmError(f"the clone lacks {blob}") from None
 
@@ -66,11 +66,11 @@ class Update(NamedTuple):
 
 
 @cache
-def opened(git_dir: Path) -> Repo:
-    return Repo(git_dir)
+def opened(git_dir: Path) -> Git:
+    return Git(git_dir)
 
 
-def version_at(repo: Repo, commit: str, folder: str) -> Version | None:
+def version_at(repo: Git, commit: str, folder: str) -> Version | None:
     listing = CommitListing(repo, commit, folder)
     if Mode.LINK in listing.modes.values():
         listing = CommitListing(repo, commit)
@@ -87,7 +87,7 @@ def version_at(repo: Repo, commit: str, folder: str) -> Version | None:
 
 def updates_of(git_dir: Path, most: int, days: int, folder: str) -> list[Update]:
     repo, commits, last = opened(git_dir), [], sys.maxsize
-    for line in repo.git.log("--first-parent", "--format=%H %ct", "--", folder or ".").splitlines():
+    for line in repo.log("--first-parent", "--format=%H %ct", "--", folder or ".").splitlines():
         commit, time = line.split()
         if not days or int(time) <= last - days * 24 * 60 * 60:
             commits.append(commit)
@@ -124,8 +124,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         for name in arguments.names:
             git_dir, counts = root / f"{name}.git", Counter[str]()
-            with Repo(git_dir) as repo:
-                folders = [skill.path for skill in discover(CommitListing(repo, "HEAD")).skills]
+            folders = [skill.path for skill in discover(CommitListing(Git(git_dir), "HEAD")).skills]
             for updates in pool.map(partial(updates_of, git_dir, arguments.most, arguments.days), folders):
                 for where, powers, findings in updates:
                     counts.update(updates=1, power=int(bool(powers)), finding=int(bool(findings)))
