@@ -5,7 +5,7 @@ import click
 from skillpm.cli import options, output
 from skillpm.cli.changing import consent_from, run_change
 from skillpm.cli.console import console
-from skillpm.cli.outcome import _skills_json, pin_label, print_reviews
+from skillpm.cli.outcome import pin_label, print_reviews, skills_json
 from skillpm.project.change import Outcome
 from skillpm.project.importing.adopting import Adoption, selected, with_imported
 from skillpm.project.importing.claims import Tool
@@ -93,7 +93,7 @@ def command(
         )
         print_reviews(outcome.plan)
         if as_json:
-            skills = [{**skill, **_as_json(adoptions.get(skill["name"]))} for skill in _skills_json(outcome)]
+            skills = [{**skill, **_as_json(adoptions.get(skill["name"]))} for skill in skills_json(outcome)]
             left_out = [each._asdict() for each in selection.skipped]
             output.print_json({"skills": skills, "skipped": left_out, "dry_run": dry_run})
         else:
