@@ -4,6 +4,8 @@ import builtins
 import errno
 import io
 import os
+import shutil
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -39,12 +41,12 @@ def refusal(call, is_first):
 @contextmanager
 def faulty(root, fault=None, at=None):
     """Gives the list of steps taken. From step number `at` on, `fault` is called before each."""
-    steps = []
+    steps, deleting = [], threading.local()
 
     def step(call, path):
         # A relative path is one that `rmtree` resolves against an open folder.
-        path = os.fspath(path)
-        if path.startswith(str(root)) or not os.path.isabs(path):
+        path = os.path.join(getattr(deleting, "folder", ""), path)
+        if path.startswith(str(root)):
             steps.append((call, path))
             if fault and len(steps) > at:
                 fault(call, len(steps) == at + 1)
@@ -73,7 +75,12 @@ def faulty(root, fault=None, at=None):
 
         return wrapper
 
+    def rmtree(path, *arguments, real=shutil.rmtree, **options):
+        deleting.folder = path
+        real(path, *arguments, **options)
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shutil, "rmtree", rmtree)
         for call in _CHANGING:
             patch.setattr(os, call, changing(call, getattr(os, call)))
         patch.setattr(os, "open", opening(os.open, lambda flags, *_, **__: flags & os.O_WRONLY, os.close))
