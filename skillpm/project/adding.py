@@ -61,7 +61,7 @@ def with_added(project: Project, picks: Sequence[Pick], addition: Addition, repo
     entries, unpinned, clashes = dict(manifest.entries), [], {}
     for pick in picks:
         name, earlier, pin = pick.name, entries.get(pick.name), project.pins.get(pick.name)
-        entry = _entry_for(project, pick, addition)
+        entry = entry_for(project, pick, addition)
         if clash := _clash(project, pick, entry):
             if not addition.force:
                 clashes[name] = clash
@@ -95,7 +95,7 @@ def with_added(project: Project, picks: Sequence[Pick], addition: Addition, repo
     return with_picks(project, wanted, unpinned, reporter)
 
 
-def _entry_for(project: Project, pick: Pick, addition: Addition) -> Entry:
+def entry_for(project: Project, pick: Pick, addition: Addition) -> Entry:
     snapshot, skill, name, by_path = pick
     source = snapshot.source
     if addition.editable and source.origin is not Origin.FOLDER:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.parallel import side_by_side
-from skillpm.project.adding import Addition, _entry_for
+from skillpm.project.adding import Addition, entry_for
 from skillpm.project.importing import npx
 from skillpm.project.importing.claims import EVERY_SKILL, Broken, Claim, Found, Skipped
 from skillpm.project.importing.edits import changed_paths, with_edits
@@ -136,7 +136,7 @@ def _manifest(
     entries = dict(manifest.entries)
     for name, trace in traced.items():
         targets, _, is_linked = layouts[name]
-        entry = _entry_for(project, trace.pick, Addition(link=is_linked, dependencies=dependencies))
+        entry = entry_for(project, trace.pick, Addition(link=is_linked, dependencies=dependencies))
         entries[name] = entry._replace(agents=targets if targets and set(targets) != set(usual) else None)
     return manifest._replace(entries=entries)
 
