@@ -108,7 +108,9 @@ class Scan:
         skill = parse_skill("SKILL.md", file, "", folder.name)
         if isinstance(skill.fields.get("name"), bool):
             skill = parse_skill("SKILL.md", File(repaired("SKILL.md", file.read(), "")[0]), "", folder.name)
-        self.found.append(Found(folder, skill._replace(file=File(b"")), flaws_of(data), file.hash, depth, is_inner))
+        self.found.append(
+            Found(folder, skill._replace(file=File(b"")), flaws_of(data), file.hash, depth, is_inner)
+        )
 
     def _note_broken_link(self, path: Path) -> None:
         if os.path.islink(path) and not os.path.exists(path):
