@@ -238,3 +238,12 @@ def test_a_person_is_asked_after_seeing_the_change(world, tools):
     assert "Update 1 skill?" in text
     world.run("update", stdin="y\n")
     assert world.locked["pdf"]["commit"] == head
+
+
+@pytest.mark.parametrize("command", ["outdated", "diff"])
+def test_offline_installs_what_was_last_shown(world, tools, command):
+    shown = revise(tools)
+    world.run(command)
+    revise(tools, "Step 2.", "Unseen.")
+    world.run("update", "--offline")
+    assert world.locked["pdf"]["commit"] == shown
