@@ -7,7 +7,7 @@ from skillpm.cli.changing import consent_from, run_change
 from skillpm.cli.completion import skill_names
 from skillpm.cli.console import console
 from skillpm.cli.moves import Account, account_json, accounts_of, print_account
-from skillpm.cli.outcome import skills_json, print_next_steps, print_outcome, print_reviews
+from skillpm.cli.outcome import print_next_steps, print_outcome, print_reviews, skills_json
 from skillpm.cli.upstream import all_is_current, open_project, print_surprises, project_only, skills_named
 from skillpm.errors import CheckFailed
 from skillpm.project.change import Outcome
