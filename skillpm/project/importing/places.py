@@ -42,6 +42,7 @@ class Places:
                     self.root / relative, f"{'~' if scope.is_global else '.'}/{relative}"
                 )
                 self._in_use.add((self.root / relative).resolve())
+        self._existing = set(filter(os.path.isdir, self._targets))
 
     def skill_folders(self) -> Iterator[Path]:
         for folder in sorted(filter(os.path.isdir, self._in_use)):
@@ -69,5 +70,7 @@ class Places:
 
     def _holds(self, folder: Path, name: str) -> bool:
         """In a folder that may be the project's own, such as `skills/`, only a link is an install."""
+        if folder not in self._existing:
+            return False
         path = folder / name
         return os.path.islink(path) or (os.path.isdir(path) and folder.resolve() in self._in_use)
