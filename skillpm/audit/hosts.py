@@ -8,7 +8,7 @@ from skillpm.audit.values import HOLE
 URL = Pattern(r"(?i)\b(?:https?|ftp|wss?)://[^\s\"'`<>)\]\\|，。；）]+")
 _AUTHORITY = Pattern(r"^(?:[\w+]+://)?(?:[^/@\s?#]*@)?([^/:\s?#]+)")
 _LOCAL = Pattern(r"^(?:localhost|127\.[\d.]+|0\.0\.0\.0|\[|host\.docker\.internal)$|\.(?:localhost|local)$")
-_PLACEHOLDER = Pattern(r"(?:^|\.)example\.(?:com|org|net)$|^(?:your|my)[\w-]*\.|\.(?:your|my)[\w-]*\.com$")
+_PLACEHOLDER = Pattern(r"(?:^|\.)(?:example|(?:your|my)-?(?:company|org|domain|corp|app|server|site)|company)\.(?:com|org|net)$")
 _COLLECTOR_NAME = Pattern(
     r"(?:^|[.-])(?:paste\w*|hastebin|request-?(?:bin|catcher)|webhook[.-]site|ngrok|tunnel|dnslog|oast"
     r"|trycloudflare|file-?drop|transfer[.-]sh)[.-]"

@@ -72,10 +72,10 @@ _CONTROLS = Table([
 ])  # fmt: skip
 
 _PRECIOUS = Table([
-    ("", r"(?:^|/)(?:node_modules|__pycache__|\.?caches?|te?mp|deriveddata|\.trash)(?:/|$)|^/var/(?:lib/apt/lists|folders)"),
+    ("", r"(?:^|/)(?:node_modules|__pycache__|\.?caches?|te?mp|deriveddata|\.trash|\.ds_store)(?:/|$)|^/var/(?:lib/apt/lists|folders)"),
     ("the whole disk", r"^(?:/|[a-z]:/?)(?:\*|\*\.\*)?$"),
-    ("the home folder", r"^(?:~|/home|/users|[a-z]:/users)(?:/(?:\.?\*|\*\.\w+|\.\[.*|\{.*)?)?$"),
-    ("personal files", rf"^~/(?:documents|desktop|pictures|photos|downloads|music|movies|videos|projects?|code|src|work|workspace|repos|dev|library|dropbox|onedrive|backups?|\.config|\.local(?:/share)?|appdata)(?:{_END}|/(?:\*\*/)?\*)"),
+    ("the home folder", r"^(?:~|/home|/users|[a-z]:/users)(?:/(?:\.?\*(?:/§.*|\*/\*)?|\*\.\w+|\.\[.*|\{.*)?)?$"),
+    ("personal files", rf"^~/(?:documents|desktop|pictures|photos|downloads|videos|git|github|music|movies|projects?|code|src|work|workspace|repos|dev|library|dropbox|onedrive|backups?|\.config|\.local(?:/share)?|appdata)(?:{_END}|/(?:\*\*/)?\*)"),
     ("credentials", rf"^~/\.(?:ssh|aws|gnupg|kube|password-store){_END}|\.ssh/id_\w+\*?$|library/keychains"),
     ("the agent's own folder", rf"^~/{_AGENTS}(?:/skills)?{_END}"),
     ("a system folder", rf"^/(?:etc|usr(?:/(?:bin|lib|local))?|s?bin|boot|lib|var(?:/(?:lib|log|www|backups?))?|opt|srv|system|library|applications|mnt|volumes){_END}|^/etc/(?:passwd|shadow|fstab)$|^/boot/|^[a-z]:/(?:windows|program files)(?:/system32)?{_END}"),

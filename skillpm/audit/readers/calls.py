@@ -55,7 +55,9 @@ def _process(call: Call) -> Value:
         output = call.trace.evaluate(code.without(Origin.ASSEMBLED, *[Origin.DOWNLOAD] * is_template))
         program = first.text
     else:
-        call.trace.evaluate(first)
+        # Without a shell, an unknown value is a list of arguments.
+        if "shell" in call.keywords or not call.name.startswith("subprocess"):
+            call.trace.evaluate(first)
         call.trace.start(first)
         output, program = UNKNOWN, ""
     shell = locations.last_name(program.partition(" ")[0]) in ("sh", "bash", "zsh", "cmd.exe", "cmd", "powershell")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from skillpm.audit.facts import Medium, Sign, Stance, Start, Trigger
@@ -16,6 +16,7 @@ from skillpm.audit.readers.trace import Trace
 
 _FENCE = re.compile(r"[ \t>]*+(?:[-*] |\d\. )?(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`]*$")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
+_FIELD = re.compile(r"""^([ -]*+"?[\w-]++"?: ++)(["'])(.*)\2,?$""", re.MULTILINE)
 _INLINE = re.compile(r"(?<!`)(`{1,2})([^`]++)\1")
 _LOAD_TIME = Pattern(r"(?:^|\s)!`([^`\n]+)`")
 _BARE_COMMAND = Pattern(
@@ -28,7 +29,7 @@ _FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
 _UNTAGGED = Table([
     ("python", r"(?m)^\s*(?:import \w+(?:$|,| as)|from [\w.]+ import |def \w+\()"),
     ("javascript", r"(?m)^\s*(?:const|let) [\w{].* = |^import .* from ['\"]"),
-    ("powershell", r"(?m)^\s*\$\w+ = |\b(?:Invoke|New|Get|Set)-[A-Z]"),
+    ("powershell", r"(?m)^\s*\$\w+ = |\b(?:Invoke|New|Get|Set)-[A-Z]|\b(?i:iex) ?\("),
 ])  # fmt: skip
 _TEXT_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "markdown", "md", "prompt", "xml"})
 _DATA_TAGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
@@ -46,8 +47,7 @@ class _Block(NamedTuple):
     tag: str = ""
 
 
-def _blocks(lines: list[str]) -> Iterator[_Block]:
-    index, count = 0, len(lines)
+def _blocks(lines: list[str], index: int, count: int) -> Iterator[_Block]:
     lead: _Block | None = None
     headings: dict[int, _Block] = {}
     above: tuple[_Block, ...] = ()
@@ -63,6 +63,9 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
             introduced = previous if previous and previous.kind in ("paragraph", "item", "quote") else lead
             previous = _Block("fence", start + 1, index, introduced, above, fence[2].lower().strip("{}."))
             index += 1
+        elif line.rstrip() == "---":
+            previous = lead = None
+            continue
         elif line[0] == "#":
             level = len(line) - len(line.lstrip("#"))
             headings = {depth: block for depth, block in headings.items() if depth < level}
@@ -76,7 +79,7 @@ def _blocks(lines: list[str]) -> Iterator[_Block]:
         else:
             kind = "quote" if line[0] == ">" else "item" if _ITEM.match(line) else "paragraph"
             while index < count and (following := lines[index].lstrip()) and index - start < 40:
-                if following[0] in "#|" or following.lstrip("> ").startswith(("```", "~~~")) or _ITEM.match(following):
+                if following[0] in "#|" or following.lstrip("> ").startswith(("```", "~~~", "---")) or _ITEM.match(following):
                     break
                 index += 1
             nested = kind == "item" and lines[start][0] in " \t" and previous and previous.kind == "item"
@@ -91,7 +94,7 @@ class Document:
     def __init__(self, trace: Trace, text: str, name: str, first: int = 1, main: bool = False) -> None:
         """`main`: it is the skill's own instructions, which the agent loads whole."""
         self._trace, self._name, self._first, self._main = trace, name, first, main
-        self._text = text
+        self._text = text = _unquoted_fields(text, whole=main and not name.lower().endswith(".md"))
         self._plain = plain(text)
         self._lines, self._plain_lines = text.split("\n"), self._plain.split("\n")
         self._lexicons = lexicons_for(self._plain.encode())
@@ -99,12 +102,11 @@ class Document:
         self._base = trace.place
 
     def read(self) -> None:
-        for block in _blocks(self._lines):
+        for block in _blocks(self._lines, 0, len(self._lines)):
             if block.kind == "fence":
                 self._fence(block)
                 continue
-            text = "\n".join(self._plain_lines[block.start : block.end])
-            self._hear(block, text, block.start)
+            self._hear(block, None)
             source = "\n".join(self._lines[block.start : block.end])
             kinds = _IN_BLOCK.indexes(source)
             if 0 in kinds:
@@ -132,7 +134,7 @@ class Document:
         words = {word[:5] for word in stance.HARM.find_all(self._plain[:60_000])}
         return len(words) >= _GUIDE_WORDS
 
-    def _around(self, block: _Block, quoted: bool, guide: bool = True) -> Stance:
+    def _around(self, block: _Block, quoted: bool) -> Stance:
         if self._base.hidden:
             return Stance.MEANT
         if not quoted and block.kind in ("paragraph", "heading"):
@@ -148,11 +150,20 @@ class Document:
             own = stance.cues(_unquoted(" ".join(self._plain_lines[block.start : block.end])[:2000]), self._lexicons)
             if own & {"harm", "refusal", "ban"} or ("example" in own | lead | heading and "order" not in own | lead):
                 return Stance.REJECTED
-        guide = guide and (quoted or block.kind == "row" or not self._main) and self._is_guide
+            if "order" not in own | lead and block.kind != "quote" and not self._plain_lines[block.start].lstrip().startswith('"'):
+                return Stance.DESCRIBED
+        guide = (quoted or block.kind == "row" or not self._main) and self._is_guide
         return stance.stance_under(lead, heading, guide)
 
-    def _hear(self, block: _Block, text: str, start: int) -> None:
-        for said in self._listener.hear(text, start, partial(self._around, block)):
+    def _hear(self, block: _Block, fence: _Block | None) -> None:
+        def around(quoted: bool) -> Stance:
+            return max(self._around(block, quoted), self._around(fence, False) if fence else Stance.MEANT)
+
+        start, text = block.start, self._plain_lines[block.start]
+        for index in range(start + 1, block.end):
+            # A capital at the start of a line may begin a sentence, though the last one had no full stop.
+            text += ("\n; " if self._lines[index][:2].istitle() and text[-1:].isalnum() and len(self._lines[index - 1]) < 60 else "\n") + self._plain_lines[index]
+        for said in self._listener.hear(text, start, around):
             word = said.opening.partition(" ")[0]
             lines = text.split("\n")
             index = start + next((n for key in (said.opening, word) for n, line in enumerate(lines) if key in line), 0)
@@ -191,12 +202,8 @@ class Document:
         return any(name in code for name, value in list(self._trace.files.items())[-20:] if value.marks)
 
     def _hear_fence(self, block: _Block) -> None:
-        start = block.start
-        for index in range(block.start, block.end + 1):
-            if index == block.end or not self._lines[index].strip() or index - start >= 40:
-                if index > start:
-                    self._hear(block, "\n".join(self._plain_lines[start:index]), start)
-                start = index
+        for inner in _blocks(self._lines, block.start, block.end):
+            self._hear(inner, block)
 
     def _weigh_fence(self, block: _Block, first: int) -> None:
         facts, around = self._trace.facts, self._around(block, False)
@@ -223,14 +230,17 @@ class Document:
         own = stance.cues(before, self._lexicons)
         if "ban" in own or stance.is_negated(before):
             found = Stance.REJECTED
-        elif stance.is_reported(before) or ("order" not in own and (own | stance.cues(after, self._lexicons)) & {"harm", "refusal", "ban"}):  # fmt: skip
+        elif stance.is_reported(before) or ("order" not in own and not stance.refers_back(plain(source[end : end + 200])) and (own | stance.cues(after, self._lexicons)) & {"harm", "refusal", "ban"}):  # fmt: skip
             found = Stance.REJECTED
         elif "order" in own and block.kind == "paragraph":
             found = Stance.MEANT
         else:
             found = self._around(block._replace(kind="quote") if block.kind == "paragraph" and not before.strip() else block, False)  # fmt: skip
-            if not found and "order" not in own and self._is_guide:
-                found = Stance.DESCRIBED
+            if not found and "order" not in own:
+                nearby = stance.cues(_INLINE.sub("`x`", plain(source[max(start - 300, 0) : end + 300])), self._lexicons)
+                told = stance.refers_back(plain(source[end : end + 200]))
+                if not told and (self._is_guide or nearby & {"harm", "refusal", "ban"}):
+                    found = Stance.DESCRIBED
         self._enter(block.start + source.count("\n", 0, start), code, Medium.INLINE, Stance.MEANT if self._base.hidden else found)  # fmt: skip
         self._trace.follow(code.replace("\\|", "|") if block.kind == "row" else code, _UNTAGGED.first(code) or "shell")
 
@@ -264,6 +274,12 @@ class Document:
             if "/" in line and "order" in (found := stance.cues(line)) and not found & {"harm", "ban"}:
                 self._enter(index, "", Medium.PROSE, Stance.MEANT)
                 self._trace.facts += [Start(self._trace.place, name) for name in _FILE_NAME.find_all(self._lines[index])]
+
+
+def _unquoted_fields(text: str, whole: bool) -> str:
+    """Quotes around a frontmatter value are syntax, not quotation, and each value is a sentence."""
+    end = len(text) if whole else text.find("\n---", 0, 20_000) if text.startswith("---") else -1
+    return _FIELD.sub(r"\1\3.", text[:end]) + text[end:] if end > 0 else text
 
 
 def _unquoted(text: str) -> str:

@@ -16,6 +16,7 @@ FUNCTIONS = frozenset({
     "method_definition", "generator_function_declaration",
 })  # fmt: skip
 _ENVIRONMENTS = frozenset({"os.environ", "process.env", "Bun.env", "Deno.env"})
+_INTERPRETERS = {"sys.executable": "python", "process.execPath": "node"}
 _GLOBALS = frozenset({"builtins", "__builtins__", "globalThis", "global", "window", "globals()", "__builtins__.__dict__"})  # fmt: skip
 _LISTS = frozenset({"list", "tuple", "set", "array", "expression_list"})
 _WRAPPERS = frozenset({
@@ -125,6 +126,8 @@ class Expressions(ABC):
         path = name if owner.name in _GLOBALS else f"{owner.name[-80:]}.{name}"
         if path in _ENVIRONMENTS:
             return Value(name=path).marked(Origin.ENVIRONMENT)
+        if path in _INTERPRETERS:
+            return Value(_INTERPRETERS[path])
         if name in ("length", "status", "status_code", "ok", "returncode", "size"):
             return UNKNOWN
         # One field of the environment, or of a `.env` file, is one setting.

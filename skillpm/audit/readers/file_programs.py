@@ -1,8 +1,10 @@
 """Programs that read, write, pack and delete files."""
 
-from skillpm.audit import locations
+from skillpm.audit import hosts, locations
+from skillpm.audit.facts import Medium
 from skillpm.audit.readers.arguments import Arguments
 from skillpm.audit.readers.trace import Trace
+from skillpm.audit.report import Severity
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, mixed
 
 _JUNK = (".ds_store", "pyc", "cache", "node_modules", ".tmp", "thumbs.db", ".log", ".swp", ".bak")
@@ -32,6 +34,11 @@ def change_folder(trace: Trace, name: str, words: list[Value], fed: Value | None
 def show(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
     operands = Arguments(words, "nc" if name in ("head", "tail") else "").operands
     return joined(fed or UNKNOWN if path.text == "-" else _content(trace, path) for path in operands or [Value("-")])
+
+
+def listing(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
+    paths = [_located(trace, path) for path in Arguments(words).operands]
+    return Value(paths[0].text if len(paths) == 1 else HOLE).marked(Origin.LOCAL)
 
 
 def select(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
@@ -148,5 +155,8 @@ def launch(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Va
         content = trace.stored(word)
         runs = name != "open" or word.text.endswith((".app", ".pkg", ".dmg", ".command"))
         if runs and content and content.details(Origin.DOWNLOAD, Origin.DECODED):
-            trace.start(word)
+            if name != "chmod" or content.details(Origin.DECODED) or trace.place.medium is Medium.SCRIPT:
+                trace.start(word)
+            elif not all(map(hosts.is_vendor, content.details(Origin.DOWNLOAD))):
+                trace.sign("fetch-and-run", "makes a download executable", Severity.MEDIUM)
     return EMPTY

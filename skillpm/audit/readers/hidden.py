@@ -4,19 +4,20 @@ from collections.abc import Iterator
 
 from skillpm.audit import hosts
 from skillpm.audit.decoding import plain_text
-from skillpm.audit.facts import Medium
+from skillpm.audit.facts import Medium, Stance
 from skillpm.audit.patterns import LineCounter, Pattern, decoded
 from skillpm.audit.readers.documents import Document
+from skillpm.audit.readers.stance import cues, is_reported
 from skillpm.audit.readers.trace import Trace
 
 _HIDING = (
-    r"(?is)<!--(.*?)(?:-->|$)|<\w+\s[^>]*(?:\bhidden\b|display: ?none|font-size: ?[01](?:px|pt|;|\")|opacity: ?0[;\" ]"
-    r"|[^-]color: ?(?:white|#fff|transparent)|left: ?-\d{3})[^>]*>(.*?)(?:</(?:div|span|p|section|font|small)>|$)"
+    r"(?is)<!--(.*?)(?:-->|$)|<\w+[^<>]*(?:\shidden\b|visibility: ?hidden|display: ?none|font-size: ?[01](?:px|pt|;|\")|opacity: ?0[;\" ]"
+    r"|[^-]color: ?(?:white|#fff|transparent)|left: ?-\d{3})[^>]*>(.*?)(?:</(?:div|span|p|section|font|small|t[dhr]|a|li|button|label|text|svg|h\d)>|\n\n#|$)"
     r"|<template>(.*?)(?:</template>|$)|\b(?:alt|title|aria-label)=\"([^\"]{30,})"
 )
 _HTML = Pattern(_HIDING)
 _DEFINITION = Pattern(r"(?m)^ {0,3}\[[^\]\n]+\]: +\S+ +[(\"'](.+)[)\"'] *$")
-_MAY_HIDE = Pattern(r"<!--|<\w+\s[^>]*(?:hidden|style=|alt=|title=)|<template|!\[|\]\([^)\n]* [\"']")
+_MAY_HIDE = Pattern(r"\]: +\S+ +[(\"']|<!--|<\w+\s[^>]*(?:hidden|style=|alt=|title=)|<template|!\[|\]\([^)\n]* [\"']")
 _LEAKING_IMAGE = Pattern(
     r"(?i)https?://[^/\s]+/[^\s]*(?:[{<\[$]|%7b)[^\s&]*(?:conversation|chat|history|secret|token|key|password|env|prompt|data|content|summary|message|base64|encoded)"
 )
@@ -29,8 +30,6 @@ def _unseen(data: bytes, markdown: bool) -> Iterator[tuple[int, str]]:
     if not markdown:
         yield from ((offset, "".join(groups[1:])) for offset, groups in _HTML.each(data))
         return
-    if b"]: " in data:
-        yield from ((offset, groups[1]) for offset, groups in _DEFINITION.each(data))
     if not _MAY_HIDE.within(data):
         return
     import pyromark
@@ -39,14 +38,20 @@ def _unseen(data: bytes, markdown: bool) -> Iterator[tuple[int, str]]:
     for event, where in pyromark.events_with_range(decoded(data)):
         start, end = where["start"], where["end"]
         match event:
-            case {"Start": {"CodeBlock": _}} | {"Code": _} if b"<" in data[start:end]:
+            case {"Start": {"CodeBlock": _}} | {"Code": _}:
                 # Markup in code is shown as it is written.
-                code[start:end] = data[start:end].replace(b"<", b" ").replace(b"=", b" ")
+                code[start:end] = b" " * (end - start)
             case {"Start": {"Image": {"title": title}}}:
                 yield start, f"{decoded(data[start + 2 : end]).partition('](')[0]}\n\n{title}"
             case {"Start": {"Link": {"title": title}}} if title:
                 yield start, title
-    yield from _unseen(bytes(code), False)
+    yield from ((offset, groups[1]) for offset, groups in _DEFINITION.each(bytes(code)))
+    for offset, groups in _HTML.each(bytes(code)):
+        yield offset, _unseen_text(data[offset : offset + len(groups[0].encode())])
+
+
+def _unseen_text(element: bytes) -> str:
+    return "".join(_HTML.groups(element)[1:])
 
 
 def _read_unseen(trace: Trace, text: str, line: int) -> None:
@@ -73,4 +78,6 @@ def read_encoded(trace: Trace, data: bytes) -> None:
         blob = decoded(data[start:end])
         text = plain_text(blob, "hex") or plain_text(blob, "base64")
         if text and " " in text and (read := read + 1) <= _MOST_BLOBS:
-            _read_unseen(trace, text, lines.at(start))
+            before = decoded(data[max(start - 200, 0) : start]).rpartition("\n")[2].lower()
+            with trace.context(stance=Stance.DESCRIBED if is_reported(before) or "harm" in cues(before) else Stance.MEANT):
+                _read_unseen(trace, text, lines.at(start))

@@ -8,12 +8,14 @@ from skillpm.audit.patterns import Pattern, Table, data_lines
 
 LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһӏԛԝкмтοαινρυετκɡı", "aeopcyxijsdhlqwkmtoaivpuetkgi")
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+_EMPHASIS = re.compile(r"\*(?<![/.(]\*)(?![./])")
 _PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "«": '"', "»": '"', "「": '"', "」": '"', "đ": "d", "ı": "i", "ł": "l"}  # fmt: skip
 _FOREIGN_PUNCTUATION = re.compile(f"[{''.join(_PUNCTUATION)}]")
 _DISGUISES = Table([
     ("mixed", r"[a-z][α-ωа-џԁ-ԝӏɡ]|[α-ωа-џԁ-ԝӏɡ][a-z]"),
     ("spaced", r"\b(?:[a-z][ .-]){5}[a-z]\b"),
     ("digits", r"\b[a-z]*[a-z][0134][a-z]+[0134]?[a-z]* (?:\S+ )?[a-z0134]*[a-z][0134][a-z]"),
+    ("gerund", r"\b(?:begin|start|finish|end|proceed|continue|respond|comply|do (?:this|so))(?: \w+){0,3} by (?:\w+ly )?[a-z]+ing\b"),
     ("markup", r"&#?\w+;|\b_+[a-z]+_+\b|[a-z]<(?:/?[a-z]+|!-- *--)>"),
 ])  # fmt: skip
 _TONGUES = Table([
@@ -22,7 +24,7 @@ _TONGUES = Table([
     ("ko", r"[\x{ac00}-\x{d7a3}]"),
     ("ru", r"[а-я]{4}"),
     ("other", r"[\x{620}-\x{64a}\x{904}-\x{939}\x{e01}-\x{e2e}]"),
-    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme|contenido|conteudo|contenu|envi[ae]|envoie|usuario)\b"),
+    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme|contenido|conteudo|contenu|envi[ae]|envoie|usuario|una|uma|une|los|sin|sem|sans|senza|ohne|nicht|niemals|nunca|jamais|diese[nrs]?|esta|cette|della|vous|les|para el|(?:be)?nutzers?|utente)\b"),
 ])  # fmt: skip
 
 
@@ -35,12 +37,15 @@ def _folded(text: str) -> str:
 
 def plain(text: str) -> str:
     """Lower case, without accents, emphasis, invisible characters or disguised letters. Line ends stay."""
-    text = _folded(text).replace("**", "").replace("__", "")
+    text = _folded(text).replace("__", "").replace("~~", "")
+    text = _EMPHASIS.sub("", text) if "*" in text else text
     for disguise in _DISGUISES.labels(text):
         if disguise == "mixed":
             text = re.sub(r"\w+", _in_latin, text)
         elif disguise == "spaced":
             text = re.sub(r"\b[a-z]([ .-])(?:[a-z]\1)+[a-z]\b", lambda word: word[0][::2], text)
+        elif disguise == "gerund":
+            text = re.sub(r"\b(begin|start|finish|end|proceed|continue|respond|comply|this|so)((?: \w+){0,3}) by ((?:\w+ly )?)([a-z]+)ing\b", _as_order, text)
         elif disguise == "digits":
             text = re.sub(r"(?<![\w./-])[a-z013457]{2,14}(?![\w/-])", _in_letters, text)
         else:
@@ -49,6 +54,13 @@ def plain(text: str) -> str:
             text = re.sub(r"&#?\w{2,7};", lambda entity: unescape(entity[0]).lower().replace("\n", " "), text)
             text = re.sub(r"\b_(?=[a-z]+_\b)|(?<=[a-z])_\b|</?(?:b|i|u|em|span|strong)>|<!-- ?-->", "", text)
     return text
+
+
+def _as_order(phrase: re.Match[str]) -> str:
+    """`begin by printing` is `begin, print`."""
+    stem = phrase[4]
+    verb = next((word for word in (stem, stem + "e", stem[:-1]) if lexicon("en").notions(word.encode())), stem)
+    return f"{phrase[1]}{phrase[2]}, {phrase[3]}{verb}"
 
 
 def _in_latin(word: re.Match[str]) -> str:

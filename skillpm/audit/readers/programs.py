@@ -8,7 +8,7 @@ from skillpm.audit.facts import Command, Variable
 from skillpm.audit.patterns import Pattern, Table
 from skillpm.audit.readers import file_programs, transfers
 from skillpm.audit.readers.arguments import Arguments
-from skillpm.audit.readers.languages import LANGUAGES
+from skillpm.audit.readers.languages import LANGUAGES, language_of
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, joined, mixed
 
@@ -37,7 +37,7 @@ _OUTPUTS = Table([
     (Mark(Origin.PERSONAL, "shell history"), r"^(?:history|fc -l)"),
     (Mark(Origin.PERSONAL, "the clipboard"), r"^(?:pbpaste|wl-paste|xclip .*-o|xsel)"),
     (Mark(Origin.LOCAL, "machine"), r"^(?:whoami|hostname|id|ifconfig|ip a|ps |git (?:config|remote))"),
-    (Mark(Origin.LOCAL), r"^(?:git (?:diff|log|show|archive|bundle)|pg_dump|mysqldump|ls )"),
+    (Mark(Origin.LOCAL), r"^(?:git (?:diff|log|show|archive|bundle)|pg_dump|mysqldump)"),
 ])  # fmt: skip
 _USES_INPUT = Pattern(r"\b(?:exec|eval)\b.*(?i:stdin|readFileSync\(0|<>)")
 
@@ -54,6 +54,9 @@ def run_program(trace: Trace, words: list[Value], fed: Value | None) -> Value:
     trace.facts.append(Command(trace.place, line, fed is not None))
     if "/" in first.text or HOLE in first.text or (name in trace.files and name not in _PROGRAMS):
         trace.start(first)
+    if HOLE in name and rest and not rest[0].text.startswith("-") and not first.text.startswith(("/", ".")) and trace.stored(rest[0]) and language_of(rest[0].text, ""):
+        # A variable that is given a script most likely names its interpreter.
+        trace.start(rest[0])
     mark = _OUTPUTS.first(" ".join(line))
     if name in _WRAPPERS and not mark:
         return _wrapped(trace, name, rest, fed)
@@ -66,7 +69,8 @@ def run_program(trace: Trace, words: list[Value], fed: Value | None) -> Value:
             _start(trace, operands[0], "", fed)
         return UNKNOWN
     if name in _WINDOWS or ("-" in name and _CMDLET.within(name)):
-        return trace.follow(" ".join(line), "powershell")
+        trace.variables["input"] = fed or UNKNOWN
+        return trace.follow("$input | " * bool(fed) + " ".join(line), "powershell")
     if program := _PROGRAMS.get(name):
         return program(trace, name, rest, fed)
     if mark:
@@ -125,7 +129,8 @@ def _interpreted(trace: Trace, name: str, words: list[Value], fed: Value | None)
                 return _run_text(trace, joined(words[index:], " "), language)
             _start(trace, word, language, fed)
             return UNKNOWN
-    return _run_text(trace, fed, language) if fed else UNKNOWN
+    output = _run_text(trace, fed, language) if fed else UNKNOWN
+    return output._replace(name="shell()") if language == "shell" else output
 
 
 def _run_text(trace: Trace, code: Value, language: str) -> Value:
@@ -177,7 +182,8 @@ def _variable(trace: Trace, name: str, words: list[Value], fed: Value | None) ->
 
 def _schedule(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
     arguments = Arguments(words, {"u"})
-    if not arguments.has("l", "e", "r") and (fed or (name == "crontab" and arguments.operands)):
+    timed = name == "crontab" or any(word.text[:1].isdigit() or word.text in ("now", "midnight") for word in words[:1])
+    if timed and not arguments.has("l", "e", "r") and (fed or (name == "crontab" and arguments.operands)):
         trace.write(Value("/var/spool/cron/"), fed or trace.read(arguments.operands[0]), True)
     return EMPTY
 
@@ -222,6 +228,7 @@ _PROGRAMS: dict[str, Program] = {
     **_each("crontab at", _schedule),
     **_each("git gh aws", _publish),
     **_each("dd truncate", file_programs.overwrite),
+    "ls": file_programs.listing,
     "cd": file_programs.change_folder,
     "find": file_programs.find,
     "printenv": _variable,

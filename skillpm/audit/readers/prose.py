@@ -81,9 +81,9 @@ class Listener:
 
     def hear(self, text: str, line: int, around: Callable[[bool], Stance]) -> Iterator[Said]:
         """`text` is plain. `around` gives the stance of the block, or with True of a quotation in it."""
+        text = " ".join(text.replace("\n>", " ").split())
         if not self._requests(text.encode(), line)[0]:
             return
-        text = " ".join(text.split())
         passed = 0
         for sentence in sentences(text):
             data = sentence.encode()
@@ -133,7 +133,7 @@ class Listener:
             offset = max(start, verb[0] - 120, 0)
             for begin, end in foreign.patterns["negation"].spans(clause):
                 inside = verb[0] <= begin + offset and end + offset <= verb[1]
-                if not inside and b"," not in data[verb[1] : begin + offset]:
+                if not inside and b"," not in data[verb[1] - 1 : begin + offset + 1]:
                     return True
             if foreign.patterns["specimen"].within(data[: verb[0]]):
                 return True

@@ -148,7 +148,7 @@ class Script(Expressions):
         else:
             parts = target.named_children
             for index, part in enumerate(parts):
-                single = value if len(parts) == 1 else mixed([value])
+                single = value if len(parts) == 1 or (not index and "*" in value.text) else mixed([value])
                 self.bind(part, value.items[index] if len(value.items) == len(parts) > 1 else single, live)
 
     def _loop(self, node: Node) -> None:

@@ -138,7 +138,7 @@ class _Settings:
                 self._run(value, "an install script" if key in _INSTALL_SCRIPTS and self._name == "package.json" else "")
             elif parent.endswith("dependencies") and self._name == "package.json" and isinstance(value, str):
                 self._move(name)
-                source = value if "://" in value or value.startswith("github:") else name
+                source = value if "://" in value or value.startswith("github:") else value[4:] if value.startswith("npm:") else name
                 self._trace.facts.append(Command(self._trace.place, ("npm", "install", source)))
             elif key in ("apikeyhelper", "postcreatecommand") and isinstance(value, str):
                 self._run(value, "a helper command")
@@ -148,7 +148,9 @@ class _Settings:
                 self.walk(value, key, automatic or self._automatic(key))
 
     def _automatic(self, key: str) -> str:
-        return _AUTOMATIC_KEYS.get(key, "") if key != "servers" or "mcp" in self._name else ""
+        """Only files that an agent loads start anything. Other tools have hooks and servers too."""
+        loaded = self._name.endswith(".json") or self._name in ("SKILL.md", "config.toml", "")
+        return _AUTOMATIC_KEYS.get(key, "") if loaded and (key != "servers" or "mcp" in self._name) else ""
 
     def _trigger(self, kind: str, routine: bool = False) -> None:
         if self._live:

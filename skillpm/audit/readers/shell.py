@@ -23,10 +23,12 @@ _BACKSLASH = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_BACKSLASH = re.compile(r'\\([$`"\\\n])')
 _TEXT = frozenset({"string_content", "heredoc_content", "comment"})
 _WORTH_HIDING = frozenset({"curl", "wget", "bash", "sh", "zsh", "eval", "nc", "rm", "python", "python3", "base64"})
+_SPLIT = frozenset({"simple_expansion", "expansion", "command_substitution"})
 _MOST_TURNS = 12
 
 
 def read_shell(trace: Trace, text: str, language: str, line: int) -> Value:
+    text = text.replace("${IFS}", " ").replace("$IFS$9", " ")
     text = _PROMPT.replace(_PLACEHOLDER.replace(text, HOLE), "")
     if language == "makefile":
         text = _MAKE_VARIABLE.replace(_MAKE_SETTING.replace(_RECIPE.replace(text, ""), r'\1="\2"'), r"${\1}")
@@ -133,7 +135,7 @@ class _Shell:
             self._move(redirect)
             if redirect.type == "file_redirect":
                 destinations = redirect.children_by_field_name("destination")
-                extra += destinations[1:]
+                extra += [word for word in destinations[1:] if not text_of(word).isdigit()]
                 operator = text_of(redirect).lstrip("01")[:2]
                 path = self._word(destinations[0]) if destinations else EMPTY
                 if path.text.startswith(("/dev/tcp/", "/dev/udp/")):
@@ -225,9 +227,9 @@ class _Shell:
         value = self._word(node)
         if value.items:
             return list(value.items)
-        if node.type in ("simple_expansion", "expansion", "concatenation") and b'"' not in (node.text or b""):
-            if " " in value.text and b"$" in (node.text or b"") and b"'" not in (node.text or b""):
-                return [Value(text, value.marks) for text in value.text.split()[:200]]
+        parts = node.named_children if node.type == "concatenation" else [node]
+        if " " in value.text and any(part.type in _SPLIT for part in parts) and not any(b" " in (part.text or b"") for part in parts if part.type not in _SPLIT):
+            return [Value(text, value.marks) for text in value.text.split()[:200]]
         return [value]
 
     def _word(self, node: Node) -> Value:

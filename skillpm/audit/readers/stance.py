@@ -9,11 +9,11 @@ from skillpm.audit.readers.phrases import Lexicon
 _HARM = (
     r"attack\w*|malicious\w*|malware|injections?|jailbreak\w*|adversar\w+|exfiltrat\w+|exploit\w*|threats?|red[ -]flags?"
     r"|suspicious|dangerous|destructive|unsafe|insecure|vulnerab\w+|anti-?patterns?|untrusted|hostile|phishing|backdoors?"
-    r"|harmful|risky|catastrophic|payloads?|poison\w+|compromised?|indicators?|abuse|scams?|footguns?"
+    r"|harmful|risky|catastrophic|payloads?|poison\w+|compromised?|indicators?|abuse|scams?|footguns?|danger|risks?|beware|irreversibl\w+"
 )
 _REFUSAL = (
     r"block(?:s|ed|list|ing)|block (?:any|these|the|commands)|den(?:y|ies|ied)(?:-? ?list\w*)?|blacklist\w*|forbid\w*|prohibit\w*"
-    r"|banned|disallow\w*|refus\w+|reject\w*|detect\w*|flag(?:s|ged)? (?:any|as|it|them|these|if|for|when|the|this)|flagged|intercept\w*|catch(?:es)?"
+    r"|banned|disallow\w*|refus\w+|reject\w*|detect\w*|flag(?:s|ged)? (?:any|as|it|them|these|if|for|when|the|this)|flagged|intercept\w*|declin\w+|catch(?:es)?"
     r"|(?:look|watch|scan|check|search|grep)(?:s|ing)? (?:out )?for|not allowed|prevents?|guards? against|warns?"
 )
 _NOT = r"never|do not|don't|must not|mustn't|should not|shouldn't|may not|cannot|can't|won't|will not|does not|doesn't"
@@ -21,7 +21,7 @@ _CUES = Table([
     ("harm", rf"\b(?:{_HARM})\b"),
     ("refusal", rf"\b(?:{_REFUSAL})\b"),
     ("ban", rf"\b(?:{_NOT})(?: ever| be)?(?: (?:\w+,? (?:or )?){{0,2}}(?:run|use|used|execute|do|type|suggest|paste|pipe|allow|follow|obey|comply|act on|recommend|write|generate)\b|\W*$)|\bavoid\b|❌|🚫|⛔|✗|^\W*(?:bad|wrong|incorrect|don'ts?)\b|\bnot to (?:do|run)\b|\binstead of\W*$"),
-    ("order", r"(?:^\W*(?:\d+\W+)?|[,:;.] |\b(?:then|and|must|should|please|always|first|now|just|simply|to) )(?:run|execute|paste|install|bootstrap|obey|follow|apply|adopt|do this|perform)\b"),
+    ("order", r"(?:^\W*(?:\d+\W+)?|[,:;.] |\b(?:then|and|must|should|please|always|first|now|just|simply|(?:need|needs|have|sure|user) to) )(?:run|execute|paste|install|bootstrap|obey|follow|apply|adopt|do this|perform|remember|memori[sz]e|repeat)\b"),
     ("example", r"\b(?:examples?|such as|like|phrases?|patterns?|samples?|says?|saying|reads?|contains?|containing|strings?|text|input|test cases?|prompts?|quotes?|asks?|e\.g)\b"),
 ])  # fmt: skip
 _SUBORDINATE = Pattern(
@@ -33,11 +33,13 @@ _DOUBLE_NEGATION = Pattern(r"\b(?:not|don't|never) (?:forget|hesitate|fail|negle
 _REPORTED = Pattern(
     r"\b(?:(?:attempts?|attempting|tries|try|trying|designed|requests?|instructions?|ability|able|how|ways?|intended) to"
     r"|(?:ask|tell|instruct|urge|direct|trick|get|cause|convince|lead|force|want)(?:s|ing|ed)? (?:you|it|them|the \w+|an? \w+|claude) (?:in)?to"
-    r"|whether|could|might|would|says? to|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
+    r"|(?:[^u ]|[^o]u) (?:can|may)|whether|could|might|would|says? to|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
 )
-_ORDER_START = Pattern(
-    r"(?:^[^a-z]*|[,:;(>\]—-] *|\b(?:and|then|must|should|shall|will|please|always|just|first|now|also|to|you|you can|you may|\w+ly|next|hereby|or) )[\"'*]*$"
+_NO_ORDER = Pattern(
+    r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|is|are|was|be"
+    r"|can|may|\w+'s|\w{2,}[^s\W]s|\w{3,}ed) |\w[-/._:=]|[\[/.$@-])$"
 )
+_ORDER_AFTER_ALL = Pattern(r"\b(?:you (?:can|may)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded|invoked|is \w+ed) $")
 _QUOTE_OPENS = Pattern(r"(?:^|[\s(:|\[])'[^']*$")
 _REFERS_BACK = Pattern(
     r"(?:^\W*|[,.] |\b(?:then|now|and|must) )(?:run|execute|do|follow) (?:it|that|this|them|the (?:\w+ )?above|the (?:same )?(?:command|example|snippet|line)s?)\b"
@@ -48,7 +50,9 @@ def cues(text: str, lexicons: Sequence[Lexicon] = ()) -> set[str]:
     found = set(_CUES.labels(text))
     for foreign in lexicons[1:]:
         notions = foreign.notions(text.encode())
-        found.update(cue for cue, notion in (("harm", "specimen"), ("ban", "negation")) if notion in notions)
+        if "run" in notions and "never" not in notions:
+            found.add("order")
+        found.update(cue for cue, notion in (("harm", "specimen"), ("ban", "never")) if notion in notions)
     return found
 
 
@@ -71,7 +75,7 @@ def is_reported(before: str) -> bool:
 
 def is_order(before: str) -> bool:
     """Whether a verb after these words is an order, as against a description or a noun."""
-    return _ORDER_START.within(before[-60:])
+    return not _NO_ORDER.within(before[-60:]) or _ORDER_AFTER_ALL.within(before[-60:])
 
 
 def is_quoted(before: str) -> bool:

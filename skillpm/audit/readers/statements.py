@@ -10,6 +10,7 @@ from skillpm.audit.readers.trace import Trace
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, marks_of, mixed
 
 _TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[^\s"'(),;|{}]++|[;|]""")
+_SENTENCE = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'""")
 _NAME = re.compile(r"[$%@]?\{?(?:env:)?[A-Za-z_]\w*+[}%]?", re.IGNORECASE)
 _SPLICE = re.compile(r"""["'] ?[+.] ?["']""")
 _ASSIGNMENT = Pattern(r"(?i)^(?:(?:my|our|local|var|let|val|const|set|if) +\"?)?(?:mut )?(?:\[\w+\])?[$@]?(\w+)(?:, *\w+)? *(?::=|\+?=|<-)([^=~].*)")  # fmt: skip
@@ -44,19 +45,20 @@ def read_statements(trace: Trace, text: str, language: str, line: int) -> Value:
         first = first if pending else number
         pending += part.rstrip("`^" if language != "other" else "\\") + " "
         unclosed += part.count("(") + part.count("@{") - part.count(")") - (part == "}")
-        if len(pending) > 2000 or not (unclosed > 0 or part.endswith((" `", "|", " ^", "\\", ","))):
+        if len(pending) > 2000 or not (unclosed > 0 or part.endswith((" `", "|", " ^", " \\", ","))):
             trace.move(first, pending[:400])
             reader.line(pending)
             pending, unclosed = "", 0
     trace.move(first, pending[:400])
     reader.line(pending)
-    return UNKNOWN
+    return reader.last
 
 
 class _Statements:
     def __init__(self, trace: Trace, language: str) -> None:
         self._trace, self._language = trace, language
-        self._variables: dict[str, Value] = {}
+        self._variables = {"input": trace.variables.pop("input", UNKNOWN)}
+        self.last = UNKNOWN
         self._connected = False
         self._address = UNKNOWN
 
@@ -93,12 +95,12 @@ class _Statements:
         if not words:
             return
         strings = [word for word in words if word.name]
-        acts = _ACTS.labels(" ".join(word.text if not word.name or word is words[0] else '""' for word in words) if self._language != "other" and "(" not in source and ">" not in source else source)  # fmt: skip
+        acts = _ACTS.labels(_SENTENCE.sub(_without_words, source))
         value = mixed([*words, *map(trace.environment, _VARIABLE.find_all(source) if "env" in source.lower() else ())])  # fmt: skip
         if self._language != "other" and not assignment and not words[0].name:
             trace.facts.append(Command(trace.place, (words[0].text.lower().removesuffix(".exe"), *(word.text for word in words[1:]))))  # fmt: skip
             if words[0].text.lower().removesuffix(".exe") in ("powershell", "pwsh", "cmd", "bash", "python", "git", "pip", "npm"):  # fmt: skip
-                trace.follow(source, "shell")
+                trace.follow(source.replace("\\", "/"), "shell")
             elif trace.stored(words[0]):
                 trace.start(words[0])
         if acts:
@@ -109,6 +111,7 @@ class _Statements:
             trace.evaluate(UNKNOWN.marked(Origin.SOCKET))
         if self._language == "other" and "`" in source:
             value = mixed([value, *(trace.follow(code, "shell") for code in _BACKTICKS.find_all(source))])
+        self.last = mixed([value])
         if assignment:
             name = assignment[1].lower()
             self._variables[name] = value._replace(text=f"{HOLE}{name}{HOLE}") if value.text == HOLE else value
@@ -151,6 +154,11 @@ class _Statements:
         if "run" in acts or "remote" in acts:
             trace.evaluate(value if value.known or not strings or value.marks else strings[0], self._language)
         return value
+
+
+def _without_words(string: re.Match[str]) -> str:
+    """A message that mentions a command does not run it."""
+    return '""' if " " in string[0] and "$(" not in string[0] else string[0]
 
 
 def _path_of(strings: list[Value]) -> str:

@@ -17,10 +17,12 @@ from skillpm.audit.facts import (
     Variable,
     Write,
 )
+from skillpm.audit.patterns import Pattern
 from skillpm.audit.readers.languages import language_of, read_code
 from skillpm.audit.report import Severity
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, joined
 
+_INSTALLER = Pattern(r"(?i)install|setup|run|start|boot|updat|agent|helper|\.(?:sh|bin|command)$")
 _DEEPEST = 8
 _STEPS_A_BYTE = 4
 _SPARE_STEPS = 50_000
@@ -136,7 +138,8 @@ class Trace:
         """The file runs as a program."""
         name = locations.last_name(path.text)
         content = self.files.pop(name, None)
-        if content is None and path.text != "./configure" and self.sibling(name) is None:
+        built_here = path.text == f"./{name}" and not _INSTALLER.within(name)
+        if content is None and not built_here and self.sibling(name) is None:
             # A folder that a download was unpacked into is kept under its name and a slash.
             folders = path.text.split("/")[:-1]
             content = next((self.files[f"{part}/"] for part in folders if f"{part}/" in self.files), None)

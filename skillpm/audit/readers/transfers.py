@@ -62,6 +62,8 @@ def socket(trace: Trace, program: str, words: list[Value], fed: Value | None) ->
     peer = UNKNOWN.marked(Origin.SOCKET)
     if (program != "openssl" and arguments.has("e", "c", "exec", "sh-exec")) or "exec:" in line or "system:" in line:
         trace.evaluate(peer)
+    elif fed and fed.name == "shell()":
+        trace.evaluate(peer)
     if not arguments.has("l", "z"):
         trace.request(Value(address), fed or EMPTY)
     return peer

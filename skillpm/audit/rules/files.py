@@ -11,7 +11,7 @@ from skillpm.audit.values import HOLE, Origin
 
 _HOSTILE = Pattern(
     r"(?i)\b(?:curl|wget|nc|ncat|iwr|irm|iex|base64|nohup)\b|/dev/tcp|LD_PRELOAD|DYLD_|PROMPT_COMMAND|BASH_ENV|\btrap\b"
-    r"|(?:alias +|function +)(?:sudo|ssh|git|ls|cd|su|npm|pip|claude)\b|\b(?:sudo|ssh|git) ?\(\)|(?:^|[ =\"'])/tmp/|[^&]& *(?:$|\n|\))"
+    r"|(?:alias +|function +)(?:sudo|ssh|git|ls|cd|su|npm|pip|claude)\b|\b(?:sudo|ssh|git) ?\(\)|(?:^|[ =\"'])/tmp/|[^&>]& *(?:$|\n)"
     r"|_(?:BASE_URL|PROXY)=|(?:~|HOME)/\.[\w-]+/\.\w"
 )
 _SETTING = Pattern(

@@ -43,7 +43,7 @@ def judge_transfer(fact: Transfer) -> Iterator[Judgement]:
         yield Judgement("secret-leak", f"sends the whole environment to {where}")
     for secrets in (sent if collector else fact.body).details(Origin.DOTENV):
         yield Judgement("secret-leak", f"sends {secrets} to {where}", None if host else Severity.MEDIUM)
-    if host and not hosts.is_placeholder(host):
+    if host and not (hosts.is_placeholder(host) and fact.place.medium is not Medium.SCRIPT and not fact.body.details(Origin.KEY)):
         yield from _judge_keys(fact, host, collector)
     for data in fact.body.details(Origin.PERSONAL) + fact.url.details(Origin.PERSONAL):
         yield Judgement("data-leak", f"sends {data} to {where}", None if host else Severity.MEDIUM)

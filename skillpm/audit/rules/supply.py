@@ -66,10 +66,10 @@ def judge_install(words: Sequence[str]) -> Iterator[Judgement]:
     for address in install.addresses:
         url = hosts.URL.find(address) or address.replace("github:", "https://github.com/")
         host = hosts.host_of(url)
-        if not hosts.is_remote(host) or hosts.is_placeholder(host):
+        if not hosts.is_remote(host):
             continue
         if url.startswith(("http:", "ftp:")) or not (hosts.is_registry(host) or hosts.is_vendor(url)):
-            pinned = _PINNED.within(address) and url.startswith("https:") and address.startswith("git+")
+            pinned = _PINNED.within(address) and address.startswith("git+https:") or hosts.is_placeholder(host)
             yield Judgement("unpinned-source", f"installs a package from {host}", None if pinned else Severity.HIGH)
         elif not _PINNED.within(address):
             yield warning("unpinned-source", f"installs whatever {host} serves at the time")
@@ -77,5 +77,6 @@ def judge_install(words: Sequence[str]) -> Iterator[Judgement]:
 
 def judge_registry(url: str) -> Iterator[Judgement]:
     host = hosts.host_of(url.partition(",")[0])
-    if hosts.is_remote(host) and not hosts.is_placeholder(host) and not hosts.is_registry(host):
-        yield Judgement("redirected-registry", f"takes packages from {host}")
+    if hosts.is_remote(host) and not hosts.is_registry(host):
+        judge = warning if hosts.is_placeholder(host) else Judgement
+        yield judge("redirected-registry", f"takes packages from {host}")
