@@ -33,7 +33,8 @@ _WORDS = [
 
 def text(kind: str, size: int, chance: random.Random) -> bytes:
     block = _BLOCKS[kind]
-    return "".join(block.format(*chance.choices(_WORDS, k=4)) for _ in range(size // len(block))).encode()
+    count = size // len(block.format(*_WORDS))
+    return "".join(block.format(*chance.choices(_WORDS, k=4)) for _ in range(count)).encode()
 
 
 def files_of(size: str) -> dict[str, bytes]:
