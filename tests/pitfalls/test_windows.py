@@ -66,11 +66,14 @@ def test_no_staging_or_cache_path_is_longer_than_the_installed_one(world):
     room = 259 - len(str(world.project / ".agents/skills/pdf/"))
     deep = "d" * 50 + "/" + "f" * (room - 52)
     repo = world.repo("acme/tools", skills("pdf") | {f"skills/pdf/{deep}": "1"})
-    watch = "import sys; sys.addaudithook(lambda e, a: e == 'open' and print('opened', a[0]))"
+    # One write a line, because threads open files too.
+    hook = "lambda event, a: event == 'open' and os.write(1, f'opened {a[0]}\\n'.encode())"
+    watch = f"import os, sys; sys.addaudithook({hook})"
     for number, command in enumerate([("add", "acme/tools"), ("update",), ("remove", "pdf")]):
         repo.commit({f"skills/pdf/{deep}": str(number)})
-        opened = world.run_after(watch, *command, "--yes").out.splitlines()
-        assert max(len(line) - len("opened ") for line in opened if line.startswith("opened")) <= 259
+        lines = world.run_after(watch, *command, "--yes").out.splitlines()
+        opened = [line.partition("opened ")[2] for line in lines]
+        assert any(opened) and [path for path in opened if len(path) > 259] == []
         assert command[0] == "remove" or world.installed("pdf")[deep] == str(number).encode()
 
 
