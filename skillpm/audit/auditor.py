@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Protocol
 
 from skillpm.audit.report import Capability, Finding, Report, Severity
+from skillpm.parallel import Meanwhile
 from skillpm.skill.folder import walk
 from skillpm.skill.tree import Tree
 
@@ -26,6 +27,18 @@ def ruleset_version() -> str:
             with open(entry, "rb", buffering=0) as stream:
                 version.update(path.encode() + stream.read().replace(b"\r\n", b"\n"))
     return version.hexdigest()[:12]
+
+
+@cache
+def warm_meanwhile() -> None:
+    """Load the parsers and compile the patterns while the caller waits for a server."""
+
+    def warm() -> None:
+        from skillpm.audit import engine
+
+        engine.warm()
+
+    Meanwhile(warm)
 
 
 class Auditor:

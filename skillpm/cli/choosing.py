@@ -1,18 +1,17 @@
 """Which skills of its sources an `add` means: by flags, or by asking."""
 
 import os
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from itertools import pairwise
 from typing import NamedTuple
 
+from skillpm.audit.auditor import warm_meanwhile
 from skillpm.cli import output
 from skillpm.cli.changing import typed_command
 from skillpm.cli.console import console
 from skillpm.errors import SkillpmError
-from skillpm.parallel import side_by_side
+from skillpm.parallel import Meanwhile, side_by_side
 from skillpm.project.adding import picks_named, picks_of
 from skillpm.project.contents import open_source
 from skillpm.project.project import Project
@@ -26,7 +25,6 @@ from skillpm.sources.spellings import is_bare_name
 _NEEDED_AFTER_THE_DOWNLOAD = (
     "skillpm.registry.lookalikes",
     "skillpm.skill.frontmatter",
-    "skillpm.audit.engine",
     "skillpm.project.apply",
     "skillpm.project.manifest_edit",
     "skillpm.cli.findings",
@@ -58,10 +56,11 @@ def import_meanwhile() -> None:
 
     def load() -> None:
         for module in _NEEDED_AFTER_THE_DOWNLOAD:
-            with suppress(ImportError):  # Raised again where the module is used.
-                import_module(module)
+            import_module(module)
 
-    threading.Thread(target=load, daemon=True).start()
+    # What fails here fails again where it is needed, and is reported there.
+    Meanwhile(load)
+    warm_meanwhile()
 
 
 def open_offers(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from skillpm.audit.auditor import warm_meanwhile
 from skillpm.audit.report import Report
 from skillpm.errors import CheckFailed
 from skillpm.project.approvals import Approval
@@ -52,6 +53,8 @@ def reviewed(
                     # The change deletes a saved folder, so its files are read from the cache from here on.
                     contents.remember(pin, contents.trees.pop(name))
         needed.append(pin)
+    if any(pin.commit and not gate.auditor.remembered(pin.digest, pin.executables) for pin in needed):
+        warm_meanwhile()
     if errors := contents.gather(needed, on_arrival=gate.auditor.audit):
         raise failed(errors, wanted.pins)
     for pin in needed:
