@@ -26,6 +26,11 @@ _BLOCKS = {
     "sh": 'for {0} in "$@"; do\n  echo "{1} {2}" | sort > {3}.txt\ndone\n\n',
     "js": "function {0}_{1}(e){{return e.{2}+'{3}'}};",
 }
+# The audit parses only programs that may do something.
+_OPENINGS = {
+    "py": "import subprocess\n\nsubprocess.run(['ls'])\n",
+    "ts": "import { execSync } from 'child_process';\n\nexecSync('ls');\n",
+}
 _WORDS = [
     a + b + c for a in ("ka", "lo", "mi", "nu", "pe") for b in "bdfgklmnprstvz" for c in ("an", "el", "or")
 ]
@@ -34,7 +39,8 @@ _WORDS = [
 def text(kind: str, size: int, chance: random.Random) -> bytes:
     block = _BLOCKS[kind]
     count = size // len(block.format(*_WORDS))
-    return "".join(block.format(*chance.choices(_WORDS, k=4)) for _ in range(count)).encode()
+    blocks = (block.format(*chance.choices(_WORDS, k=4)) for _ in range(count))
+    return "".join([_OPENINGS.get(kind, ""), *blocks]).encode()
 
 
 def files_of(size: str) -> dict[str, bytes]:

@@ -82,6 +82,15 @@ class Inspector:
             sorted(wanted & self.project.pins.keys() - {folder.name for folder in folders})
         )
 
+    def first_named(self, name: str) -> Candidate | None:
+        """One copy. A locked skill is looked for where it belongs, which spares reading all the others."""
+        pin = self.project.pins.get(folder_name(name))
+        for folder in agent_folders(self.project) if pin else ():
+            if pin and (folder / pin.name).is_dir():
+                for target in installed_target(folder / pin.name):
+                    return Candidate(pin.name, target, "managed", pin)
+        return next(self.named(name), None)
+
     def _locked(self, names: Iterable[str]) -> Iterator[Candidate]:
         """From the cache or the source, as in a fresh checkout or for a disabled skill."""
         pins = [self.project.pins[name] for name in names]

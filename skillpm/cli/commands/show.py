@@ -17,7 +17,7 @@ from skillpm.errors import CheckFailed, SkillpmError, did_you_mean
 from skillpm.project.gate import allowed_rules
 from skillpm.project.project import load_project
 from skillpm.project.scope import global_scope, project_scope
-from skillpm.skill.paths import folder_name, is_use_artifact
+from skillpm.skill.paths import is_use_artifact
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher
 from skillpm.sources.spec import Origin, parse_source
@@ -93,8 +93,8 @@ def _find(subject: str, name: str | None, is_global: bool, fetcher: Fetcher) -> 
     inspectors = [Inspector(load_project(scope, console()), fetcher) for scope in scopes]
     if is_bare_name(subject):
         for inspector in inspectors:
-            if folder_name(subject) in inspector.names:
-                return inspector, next(inspector.named(subject))
+            if candidate := inspector.first_named(subject):
+                return inspector, candidate
         if not os.path.isdir(subject):
             known = {known for inspector in inspectors for known in inspector.names}
             hint = did_you_mean(subject, known) + "For one that is not installed, give its source."
