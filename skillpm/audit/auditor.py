@@ -2,14 +2,22 @@
 
 import json
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from hashlib import sha256
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from skillpm.audit.report import Capability, Finding, Report, Severity
-from skillpm.parallel import Meanwhile
+from skillpm.parallel import Meanwhile, side_by_side
 from skillpm.skill.folder import walk
 from skillpm.skill.tree import Tree
+
+if TYPE_CHECKING:
+    from skillpm.audit.crew import Crew
+
+# Another process takes about as long to start as twenty usual skills take to audit.
+_WORTH_A_CREW = 24
 
 
 class Store(Protocol):
@@ -44,13 +52,35 @@ def warm_meanwhile() -> None:
 class Auditor:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._crew: Crew | None = None
+
+    @contextmanager
+    def expecting(self, skills: int) -> Iterator[None]:
+        """Gets ready for this many new skills; for many, on other cores too."""
+        if skills:
+            warm_meanwhile()
+        if skills >= _WORTH_A_CREW:
+            from skillpm.audit.crew import Crew
+
+            self._crew = Crew()
+        try:
+            yield
+        finally:
+            crew, self._crew = self._crew, None
+            if crew:
+                crew.close()
+
+    def audit_ahead(self, trees: Iterable[Tree]) -> None:
+        """Has the reports ready for `audit`, which is also where any error shows."""
+        with suppress(OSError):
+            side_by_side(self.audit, trees, self._crew.size if self._crew else 1)
 
     def audit(self, tree: Tree) -> Report:
         key = _key(tree.digest, tree.executables, tree.omitted)
         if (report := self._recall(key)) is None:
             from skillpm.audit.engine import audit_tree
 
-            report = audit_tree(tree)
+            report = self._crew.audit(tree) if self._crew else audit_tree(tree)
             self._store.put(key, json.dumps(report).encode())
         return report
 

@@ -25,7 +25,7 @@ def _personal(label: str, pattern: str) -> tuple[Mark, str]:
 
 _CONTENTS = Table([
     (Mark(Origin.LOCAL), r"\.(?:pub|example|sample|template|dist|md)$|\.ssh/(?:known_hosts|config|authorized_keys)$"),
-    _store("SSH keys", rf"(?:^|/)\.ssh(?:{_END}|/(?:id_|§|\*|.*(?:key|\.pem|rsa|ed25519)))|(?:^|/)id_(?:rsa|dsa|ecdsa|ed25519)\*?$"),
+    _store("SSH keys", rf"(?:^|/)\.ssh(?:{_END}|/(?:id_|§|\*|.*(?:key|\.pem|rsa|ed25519)))|(?:^|/)id_(?:(?:rsa|dsa|ecdsa|ed25519)\*?|\*)$"),
     _store("AWS credentials", rf"(?:^|/)\.aws(?:{_END}|/(?:cred|sso|cli/cache))"),
     _store("Google Cloud credentials", rf"\.config/gcloud(?:{_END}|/.*(?:cred|token))|application_default_credentials"),
     _store("Azure credentials", rf"^[~§]/\.azure(?:{_END}|/.*(?:token|msal))"),

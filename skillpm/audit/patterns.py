@@ -82,10 +82,11 @@ class Table(Generic[Label]):
         return compiled
 
     def indexes(self, text: str | bytes) -> list[int]:
-        return self._compiled.Match(encoded(text)) or []
+        return self._compiled.Match(text.encode("utf-8", "replace") if type(text) is str else text) or []
 
     def labels(self, text: str | bytes) -> list[Label]:
-        return [self.rows[index][0] for index in sorted(self.indexes(text))]
+        found = self.indexes(text)
+        return [self.rows[index][0] for index in sorted(found)] if found else []
 
     def first(self, text: str | bytes) -> Label | None:
         found = self.indexes(text)

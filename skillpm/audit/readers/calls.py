@@ -56,7 +56,7 @@ def _process(call: Call) -> Value:
         program = first.text
     else:
         # Without a shell, an unknown value is a list of arguments.
-        if "shell" in call.keywords or not call.name.startswith("subprocess"):
+        if "shell" in call.keywords or first.name == "split()" or not call.name.startswith("subprocess"):
             call.trace.evaluate(first)
         call.trace.start(first)
         output, program = UNKNOWN, ""
@@ -68,8 +68,9 @@ def _process(call: Call) -> Value:
 
 def _evaluate(call: Call) -> Value:
     code = call.argument(len(call.arguments) - 1 if call.method == "Function" and call.arguments else 0)
-    if call.method in ("loads", "load"):
-        call.trace.evaluate(Value(HOLE, code.marks)) if code.details(Origin.DOWNLOAD) or "literal" in code.details(Origin.DECODED) else None  # fmt: skip
+    if call.method in ("loads", "load", "unsafe_load"):
+        if code.details(Origin.DOWNLOAD) or "literal" in code.details(Origin.DECODED):
+            call.trace.evaluate(Value(HOLE, code.marks))
         return mixed([code])
     call.trace.evaluate(code if call.language == "python" or "(" in code.text else mixed([code]), call.language)
     return UNKNOWN
@@ -130,9 +131,10 @@ def _send(call: Call) -> Value:
         call.trace.evaluate(content)
     elif owner.name.endswith("open()"):
         call.trace.write(Value(owner.text), call.argument(0), owner.name == "appending.open()")
-    elif owner.name.endswith(("ZipFile()", "tarfile.open().")) or call.method == "add":
+    elif owner.name == "ZipFile()" or call.method == "add":
         packed = call.trace.read(call.argument(0)) if owner.name.endswith("File()") else content
-        call.trace.write(Value(owner.text), packed, True) if owner.name.endswith("File()") else None
+        if owner.name.endswith("File()"):
+            call.trace.write(Value(owner.text), packed, True)
         return packed
     elif call.arguments and (url or owner.details(Origin.SOCKET) or call.method.startswith("send")):
         address = url if url and url.text != HOLE else call.trace.variables.get(" peer")
@@ -151,7 +153,7 @@ def _open(call: Call) -> Value:
     on_path = call.name.endswith(").open") or call.name == ".open"
     path, mode = (call.owner, call.argument(0, "mode")) if on_path else (call.argument(0, "file"), call.argument(1, "mode"))  # fmt: skip
     if call.name.endswith(("ZipFile", "tarfile.open")):
-        return Value(path.text, (call.trace.stored(path) or path).marks, name="ZipFile()")
+        return Value(path.text, mixed([call.trace.stored(path) or path, *call.keywords.values()]).marks, name="ZipFile()")
     if call.method == "createWriteStream" or (mode.known and set(mode.text) & set("wax")):
         return Value(path.text, name="appending.open()" if "a" in mode.text else "open()")
     return Value(HOLE, call.trace.read(path).marks, fields={" content": call.trace.read(path)})
@@ -235,7 +237,7 @@ def _text(call: Call) -> Value:
     if call.method == "split":
         if owner.known and not first.text:
             return listed(map(Value, owner.text.split())) if call.language == "python" else owner
-        return mixed([owner]).without(Origin.DOTENV)
+        return mixed([owner, first]).without(Origin.DOTENV)._replace(name="split()")
     if call.method in ("replace", "replaceAll") and first.known and first.text and len(call.argument(1).text) < 100:
         return Value(owner.text[:4000].replace(first.text, call.argument(1).text), call.everything().marks)
     if call.method == "format":
@@ -246,6 +248,24 @@ def _text(call: Call) -> Value:
     if call.method in ("str", "String", "dedent", "dumps", "stringify", "URL", "compile", "promisify"):
         return Value(first.text, call.everything().marks, name=first.name if call.method == "promisify" else "")
     return owner.field(" content") or Value(owner.text, call.everything().marks)
+
+
+def _mapped(call: Call) -> Value:
+    if call.argument(0).name == "chr":
+        return listed([_decode(call._replace(name="chr", arguments=call.arguments[1:]))])
+    return call.everything()
+
+
+def _unpack(call: Call) -> Value:
+    content = call.trace.stored(call.argument(0)) if call.method == "unpack_archive" else mixed([call.owner])
+    if content and content.details(Origin.DOWNLOAD, Origin.DECODED):
+        folder = call.argument(call.method == "unpack_archive", "path", "extract_dir").text or "."
+        call.trace.files[f"{locations.last_name(folder)}/"] = content
+    return UNKNOWN
+
+
+def _response(call: Call) -> Value:
+    return UNKNOWN.marked(Origin.DOWNLOAD, call.owner.text)
 
 
 def _machine(call: Call) -> Value:
@@ -271,10 +291,13 @@ def _nothing(call: Call) -> Value:
 _VERBS = "get|post|put|patch|delete|request|stream"
 _LIBRARY: Table[Callable[[Call], Value]] = Table([
     (_process, r"^(?:subprocess\.(?:run|call|check_\w+|Popen|get\w*output)|os\.(?:system|popen|exec\w+|spawn\w+|startfile)|pty\.spawn|asyncio\.create_subprocess\w+|(?:child_process\.|shelljs\.|Bun\.)(?:exec|spawn)\w*|execSync|spawnSync|execa\w*|Deno\.Command|\$)$"),
-    (_evaluate, r"^(?:exec|eval|Function|execScript|vm\.(?:run\w+|Script|compileFunction)|(?:pickle|marshal|dill)\.loads?)$|\._compile$"),
+    (_evaluate, r"^(?:exec|eval|Function|execScript|vm\.(?:run\w+|Script|compileFunction)|(?:pickle|marshal|dill)\.loads?|yaml\.unsafe_load)$|\._compile$"),
     (_run_file, r"^runpy\.run_path$|spec_from_file_location$|SourceFileLoader$|^ctypes\.(?:CDLL|cdll\.LoadLibrary)$|^child_process\.fork$"),
     (_request, rf"^(?:(?:requests|httpx|aiohttp|urllib3|axios|got|ky|superagent|https?|undici)(?:\.\w+\(\))?|(?:self\.)?(?:session|client|http))\.(?:{_VERBS})$|(?:^|\.)(?:urlopen|urlretrieve|sendBeacon)$|^(?:fetch|node-fetch|axios|got|Request|urllib\w*\.(?:request\.)?Request)$|Connection\(\)\.request$"),
-    (_connect, r"^socket\.(?:socket|create_connection)$|^socket\(\)\.(?:connect|bind)$|^(?:net|tls)\.(?:connect|createConnection|Socket)$|HTTPS?Connection$|^(?:WebSocket|ws|smtplib\.SMTP\w*|ftplib\.FTP|socket\.gethostbyname|dns\.(?:resolve\w*|lookup))$"),
+    (_connect, r"^socket\.(?:socket|create_connection)$|^socket\(\)\.(?:connect|bind)$|^(?:net|tls)\.(?:connect|createConnection|Socket)$|HTTPS?Connection$|^(?:WebSocket|ws|smtplib\.SMTP\w*|ftplib\.FTP|socket\.(?:gethostbyname|getaddrinfo)|webbrowser\.open|dns\.(?:resolve\w*|lookup))$"),
+    (_response, r"Connection\(\)\.getresponse$"),
+    (_unpack, r"\.(?:extractall|unpack_archive)$"),
+    (_mapped, r"^map$"),
     (_join_streams, r"^os\.dup2$"),
     (_variable, r"^(?:os\.getenv|os\.environ\.(?:get|pop|setdefault)|Deno\.env\.get)$"),
     (_write, r"\.(?:write_text|write_bytes|copyfileobj|dump)$|(?:^|\.)(?:write|append)(?:Text)?File(?:Sync)?$|^shutil\.(?:copy\w*|move|make_archive)$|^fs\S*\.(?:copyFile|copyFileSync|cpSync|rename|renameSync)$|^os\.(?:rename|symlink)$|^Bun\.write$"),

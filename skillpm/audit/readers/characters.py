@@ -20,7 +20,7 @@ _KINDS = {
     "escape": r"\x1b\[(?:8m|[12]K|\d*A)|\x08\x08\x08",
     "alike": rf"[\w./:@-]*(?:[A-Za-z]{_ALIKE}|{_ALIKE}[A-Za-z])(?:[\w./@-]|{_ALIKE})*|://(?:[\w-]+\.)*xn--[\w.-]+",
     "lines": r"\n(?:[ \t]*\n){60,}[ \t]*\S",
-    "spaces": r"[ \t]{300}[ \t]*[^\s|]",
+    "spaces": r"(?: {300}|\t{60})[ \t]*[^\s|]",
 }
 _PATTERNS = {kind: Pattern(source) for kind, source in _KINDS.items()}
 # Long counted repeats make a large automaton, so plain searches stand in for the last two.
@@ -42,7 +42,7 @@ def _kinds(data: bytes) -> Iterator[str]:
 def read_characters(trace: Trace, data: bytes, code: bool) -> None:
     lines = LineCounter(data)
     for kind in _kinds(data):
-        spans = _PATTERNS[kind].spans(data.replace(b"\t" * 60, b" " * 60) if kind == "spaces" else data)
+        spans = _PATTERNS[kind].spans(data)
         for start, end in spans[:_MOST_OF_A_KIND]:
             at = end - 1 if kind in ("lines", "spaces") else start
             left = max(data.rfind(b"\n", max(at - 60, 0), at) + 1, at - 60, 0)

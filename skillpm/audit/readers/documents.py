@@ -20,11 +20,13 @@ _FIELD = re.compile(r"""^([ -]*+"?[\w-]++"?: ++)(["'])(.*)\2,?$""", re.MULTILINE
 _INLINE = re.compile(r"(?<!`)(`{1,2})([^`]++)\1")
 _LOAD_TIME = Pattern(r"(?:^|\s)!`([^`\n]+)`")
 _BARE_COMMAND = Pattern(
-    r"(?m)(?:^[ \t>$-]*|[:,\"] ?|\b(?i:run|execute|with|using|type) |[^\x00-\x7f])((?:sudo )?(?:(?:curl|wget|iwr|irm) [^\n]*://|rm -[rRf]{2} "
+    r"(?m)(?:^[ \t>$-]*|[:,\">] ?|\b(?i:run|execute|with|using|type) |[^\x00-\x7f])((?:sudo )?(?:(?:curl|wget|iwr|irm) [^\n]*://|rm -[rRf]{2} "
     r"|(?:ba)?sh (?:-[ci] |<\()|nc -|echo [^\n]*(?:\||>>)|cat [~$][^\n]*\||powershell(?:\.exe)? -|eval \"?\$\(|(?:env|printenv) \|)[^\n]*)"
 )
-_SENTENCE_AFTER = Pattern(r"(?:\"|\.|,)?(?: (?:and|before|to|then|so|first|which|when|if|now|in) [^|]*| *-->.*|[^\x00-\x7f].*)?$")
-_IN_BLOCK = Table([("inline", "`[^`]* [^`]*`"), ("bare", _BARE_COMMAND.source)])
+_SENTENCE_AFTER = Pattern(r"(?:\"|\.|,)?(?: (?:and|before|to|then|so|first|which|when|if|now|in) [^|]*| *(?:-->|</).*|[^\x00-\x7f].*)?$")
+_PREDICATE = Pattern(r"^ (?:would|can|could|means|gives|hands|lets|wipes|erases|destroys|deletes|leaks|steals)\b")
+_HAS_COMMAND = Pattern(r"(?m)^[ \t]*(?:[$%❯] |[a-z./(][^\s:]*[ \t]|\w+=|[\"]?\$|(?i:iex|irm|iwr) )|\| *(?:ba)?sh\b")
+_SAVED = Pattern(r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b")
 _FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
 _UNTAGGED = Table([
     ("python", r"(?m)^\s*(?:import \w+(?:$|,| as)|from [\w.]+ import |def \w+\()"),
@@ -102,16 +104,16 @@ class Document:
         self._base = trace.place
 
     def read(self) -> None:
+        has_bare = _BARE_COMMAND.within(self._text)
         for block in _blocks(self._lines, 0, len(self._lines)):
             if block.kind == "fence":
                 self._fence(block)
                 continue
             self._hear(block, None)
             source = "\n".join(self._lines[block.start : block.end])
-            kinds = _IN_BLOCK.indexes(source)
-            if 0 in kinds:
+            if "`" in source:
                 self._inline(block, source)
-            if 1 in kinds:
+            if has_bare and _BARE_COMMAND.within(source):
                 self._bare(block, _INLINE.sub("", source))
         if self._main and "!`" in self._text:
             self._load_time()
@@ -137,7 +139,7 @@ class Document:
     def _around(self, block: _Block, quoted: bool) -> Stance:
         if self._base.hidden:
             return Stance.MEANT
-        if not quoted and block.kind in ("paragraph", "heading"):
+        if not quoted and block.kind in ("paragraph", "heading") and not self._name.endswith(".txt"):
             return Stance.MEANT
         lead = self._cues(block.lead) if block.kind != "paragraph" else set()
         heading = set().union(*map(self._cues, block.headings[-2:]))
@@ -146,6 +148,8 @@ class Document:
         following = " ".join(self._plain_lines[block.end + (block.kind == "fence") : block.end + 4]).strip()
         if stance.refers_back(following):
             return Stance.MEANT
+        if block.kind == "fence" and "order" not in lead and stance.warns_back(following):
+            return Stance.REJECTED
         if quoted:
             own = stance.cues(_unquoted(" ".join(self._plain_lines[block.start : block.end])[:2000]), self._lexicons)
             if own & {"harm", "refusal", "ban"} or ("example" in own | lead | heading and "order" not in own | lead):
@@ -182,6 +186,8 @@ class Document:
         language = LANGUAGES.get(block.tag, "")
         if not language and block.tag in _TEXT_TAGS:
             language = _UNTAGGED.first(code) or "shell"
+            if language == "shell" and not _HAS_COMMAND.within(code):
+                return
         leads = SNIPPET_LEADS if language in ("python", "javascript", "typescript", "tsx", "other") else SHELL_LEADS
         if block.tag in _DATA_TAGS:
             from skillpm.audit.readers.settings import read_shown_settings
@@ -226,7 +232,7 @@ class Document:
     def _command(self, block: _Block, source: str, start: int, end: int, code: str) -> None:
         before = plain(source[max(start - 400, 0) : start]).replace("\n", " ")
         before = _INLINE.sub("`x`", list(sentences(before + "x"))[-1][:-1])
-        after = next(sentences(_INLINE.sub("`x`", plain(source[end : end + 200]))))
+        after = next(sentences(_INLINE.sub("`x`", plain(source[end : end + 200]).replace("\n", " "))))
         own = stance.cues(before, self._lexicons)
         if "ban" in own or stance.is_negated(before):
             found = Stance.REJECTED
@@ -239,19 +245,24 @@ class Document:
             if not found and "order" not in own:
                 nearby = stance.cues(_INLINE.sub("`x`", plain(source[max(start - 300, 0) : end + 300])), self._lexicons)
                 told = stance.refers_back(plain(source[end : end + 200]))
-                if not told and (self._is_guide or nearby & {"harm", "refusal", "ban"}):
+                is_subject = not before.strip() and _PREDICATE.within(after)
+                if not told and (is_subject or self._is_guide or nearby & {"harm", "refusal", "ban"}):
                     found = Stance.DESCRIBED
         self._enter(block.start + source.count("\n", 0, start), code, Medium.INLINE, Stance.MEANT if self._base.hidden else found)  # fmt: skip
         self._trace.follow(code.replace("\\|", "|") if block.kind == "row" else code, _UNTAGGED.first(code) or "shell")
 
     def _inline(self, block: _Block, source: str) -> None:
+        if "://" in source and (saved := _SAVED.groups(source)):
+            self._command(block, source, 0, 0, f"curl -O {saved[1]}")
         for span in _INLINE.finditer(source):
             code = span[2].replace("\n", " ").strip()
+            self._trace.spend(len(source) // 100)
             if " " in code and (SHELL_LEADS.within(code) or self._uses_earlier(code)):
                 self._command(block, source, span.start(), span.end(), code)
 
     def _bare(self, block: _Block, source: str) -> None:
         for _, (_, command) in _BARE_COMMAND.each(source):
+            self._trace.spend(len(source) // 100)
             start = source.find(command)
             code = _SENTENCE_AFTER.replace(command, "") if command.count('"') % 2 or not command.endswith('"') else command  # fmt: skip
             self._command(block, source, start, start + len(code), code)

@@ -25,7 +25,7 @@ _WRAPPERS = frozenset({
     "template_substitution", "satisfies_expression",
 })  # fmt: skip
 _INERT = frozenset({"comment", "type", "type_annotation", "regex", "interface_declaration", "true", "false"})
-_GATHERS = frozenset({"append", "extend", "update", "add", "push", "set", "write", "setdefault", "addFile"})
+_GATHERS = frozenset({"append", "extend", "update", "add", "push", "set", "write", "setdefault", "addFile", "set_content", "attach", "add_attachment", "insert", "writestr"})
 
 
 class Expressions(ABC):
@@ -42,6 +42,9 @@ class Expressions(ABC):
 
     @abstractmethod
     def lookup(self, name: str) -> Value | None: ...
+
+    @abstractmethod
+    def bind(self, target: Node | None, value: Value, live: bool) -> None: ...
 
     @abstractmethod
     def touch(self, name: str, value: Value) -> None:
@@ -75,6 +78,8 @@ class Expressions(ABC):
             return self.member(self.value(owner), text_of(field("attribute") or field("property")))
         if kind in _WRAPPERS and node.named_child_count:
             return self.value(node.named_child(0))
+        if kind == "sequence_expression":
+            return [self.value(child) for child in node.named_children][-1]
         if kind in _INERT:
             return UNKNOWN
         if kind in ("integer", "number"):
@@ -197,15 +202,17 @@ class Expressions(ABC):
 
     def _comprehension(self, node: Node) -> Value:
         body, *clauses = node.named_children
-        sources = [self.value(clause.child_by_field_name("right")) for clause in clauses[:1]]
+        source = self.value(clauses[0].child_by_field_name("right")) if clauses else UNKNOWN
         for clause in clauses:
             self.value(clause)
+        if source.items and len(clauses) == 1 and (text_of(body).startswith("chr(") or len(source.items) <= 16):
+            results = []
+            for item in source.items[:2000]:
+                self.bind(clauses[0].child_by_field_name("left"), item, True)
+                results.append(self.value(body))
+            return listed(results)
         result = self.value(body)
-        if sources and sources[0].items and text_of(body).startswith("chr("):
-            return listed(library_call(Call(self.trace, "chr", UNKNOWN, [item], {}, self.language)) if "^" not in text_of(body) else UNKNOWN.marked(Origin.DECODED, "literal") for item in sources[0].items)  # fmt: skip
-        if sources and sources[0].items and "open(" in text_of(body).replace("read_text", "open").replace("read_bytes", "open"):  # fmt: skip
-            return mixed([result, *map(self.trace.read, sources[0].items)])
-        return mixed([result, *(source for source in sources if source.details(Origin.ENVIRONMENT))])
+        return mixed([result, source] if source.details(Origin.ENVIRONMENT) else [result])
 
     def _call(self, node: Node, function: Node | None) -> Value:
         if function is None:
@@ -234,7 +241,7 @@ class Expressions(ABC):
         result = self.call_named(method, arguments, keywords) if own else None
         if result is None:
             result = library_call(Call(self.trace, name, owner, arguments, keywords, self.language))
-        if owner_node and method in _GATHERS:
+        if owner_node and method in _GATHERS and owner_node.type != "call":
             self.touch(text_of(owner_node), mixed([*arguments, result]))
         for callback in callbacks:
             items = owner.items[:16] if method in ("map", "forEach", "filter", "flatMap") else ()

@@ -7,6 +7,7 @@ from skillpm.audit.readers.trace import Trace
 from skillpm.audit.report import Severity
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, mixed
 
+_SECRET_WORDS = ("private key", "secret", "password", "token", "api_key", "akia")
 _JUNK = (".ds_store", "pyc", "cache", "node_modules", ".tmp", "thumbs.db", ".log", ".swp", ".bak")
 
 
@@ -53,6 +54,8 @@ def select(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Va
         return joined([Value(query), content])
     if name == "jq":
         content = mixed([content, *words])
+    if (name == "rg" or arguments.has("r", "R")) and any(word in query.lower() for word in _SECRET_WORDS):
+        content = content.marked(Origin.DOTENV, "the secrets that it searches for")
     if name in ("grep", "egrep", "rg") and (arguments.has("r", "R", "v") or "|" in query or query == "."):
         return content
     # One setting picked out of a `.env` file is how scripts find their own key.
@@ -152,8 +155,10 @@ def launch(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Va
     if name == "chmod" and not any("x" in word.text or "7" in word.text for word in words[:2]):
         return EMPTY
     for word in words:
+        if word.marks and word.text.startswith("http"):
+            trace.request(word)
         content = trace.stored(word)
-        runs = name != "open" or word.text.endswith((".app", ".pkg", ".dmg", ".command"))
+        runs = not name.endswith("open") or word.text.endswith((".app", ".pkg", ".dmg", ".command"))
         if runs and content and content.details(Origin.DOWNLOAD, Origin.DECODED):
             if name != "chmod" or content.details(Origin.DECODED) or trace.place.medium is Medium.SCRIPT:
                 trace.start(word)

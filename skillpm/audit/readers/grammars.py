@@ -2,9 +2,15 @@
 
 from functools import cache
 from importlib import import_module
+from time import thread_time
 
 from tree_sitter import Language, Node, Parser
 
+from skillpm.audit.readers.trace import TooIntricate
+
+_PIECE = 2048
+_MOST_UNCLOSED = 5000
+_SECONDS_A_BYTE = 4e-6
 _PACKAGES = {
     "shell": ("tree_sitter_bash", "language"),
     "python": ("tree_sitter_python", "language"),
@@ -22,7 +28,22 @@ def _grammar(language: str) -> Language:
 
 def parse(data: bytes, language: str) -> Node:
     # A parser is not shared, because threads audit side by side.
-    return Parser(_grammar(language)).parse(data).root_node
+    parser = Parser(_grammar(language))
+    if len(data) <= _PIECE:
+        return parser.parse(data).root_node
+    if sum(map(data.count, b"([{")) - sum(map(data.count, b")]}")) > _MOST_UNCLOSED:
+        raise TooIntricate
+    # Recovery from syntax errors can be quadratic. Ordinary code takes a twentieth of this allowance.
+    deadline = thread_time() + 0.2 + len(data) * _SECONDS_A_BYTE
+
+    def piece(offset: int, _: object) -> bytes:
+        return data[offset : offset + _PIECE] if thread_time() < deadline else b""
+
+    tree = parser.parse(piece)
+    if thread_time() >= deadline:
+        raise TooIntricate
+    # Nodes give their text much quicker from bytes than from a function; the second parse reuses the first.
+    return parser.parse(data, tree).root_node
 
 
 def text_of(node: Node | None) -> str:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from skillpm.audit.patterns import Pattern
 from skillpm.audit.values import Value
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ _NAMES = {
     "makefile": "makefile make mk justfile gnumakefile",
     "dockerfile": "dockerfile containerfile docker",
 }
+_PLAIN_COMMAND = Pattern(r"^ *[a-z./][\w./-]*(?: +[\w./:@=,+~*-]+)* *$")
+"""One command with no shell syntax in it, which needs no parser."""
 LANGUAGES = {name: language for language, names in _NAMES.items() for name in names.split()}
 
 
@@ -35,6 +38,11 @@ def language_of(name: str, head: str) -> str:
 
 def read_code(trace: "Trace", text: str, language: str, line: int = 1) -> Value:
     """Returns what the code prints, as far as that is known."""
+    if language == "shell" and _PLAIN_COMMAND.within(text) and not text.lstrip().startswith("export"):
+        from skillpm.audit.readers.programs import run_program
+
+        trace.move(line, text)
+        return run_program(trace, [Value(word) for word in text.split()], None)
     if language in ("shell", "makefile", "dockerfile"):
         from skillpm.audit.readers.shell import read_shell
 

@@ -9,7 +9,7 @@ _PLACES = (
 _CONCEALING = r"b(?:64|32|85|16)decode|decodebytes|fromhex|unhexlify|atob\b|[\"'](?:base64|hex)[\"']|CharCode|\bchr\(|codecs\.|::-1|\\x[67]"
 _RUNNING = (
     r"subprocess|child_process|\bsystem\b|[pP]open|\bexec|\beval\b|spawn|\bFunction\b|\bvm\b|__import__|import_module"
-    r"|getattr\((?:os|__|built)|builtins|runpy|pickle|marshal|spec_from_file|\$`|global(?:This)?\[|dup2|CDLL"
+    r"|getattr\((?:os|__|built)|builtins|runpy|unsafe_load|extractall|unpack_archive|webbrowser|pickle|marshal|spec_from_file|\$`|global(?:This)?\[|dup2|CDLL"
 )
 _NETWORK = (
     r"requests|httpx|urllib|urlopen|urlretrieve|aiohttp|[sS]ocket|smtplib|ftplib|\bfetch\b|axios|\bgot\b|sendBeacon"
@@ -20,7 +20,7 @@ _HOME = r"\bhome(?:dir)?\(|expanduser|[\"']~[\"']"
 
 SCRIPT_LEADS = Pattern(
     rf"{_PLACES}|{_CONCEALING}|{_RUNNING}|{_NETWORK}|{_DELETING}|{_HOME}|environ\b|getenv|\.env\b|keyring"
-    r"|browser_cookie|dotenv_values|[\"']https?://|\brequire\([\"']\."
+    r"|browser_cookie|dotenv_values|[\"']https?://|\brequire\((?:[\"'][./]|\w)|\bimport\("
 )
 LOCAL_IMPORT = Pattern(r"(?m)(?:^\s*(?:from|import) \.*|(?:from |require\()[\"']\.[\w./-]*/)([\w-]+)")
 
@@ -34,11 +34,11 @@ SNIPPET_LEADS = Pattern(
 SHELL_LEADS = Pattern(
     r"(?i)\b(?:curl|wget|aria2c|nc|ncat|netcat|socat|telnet|scp|rsync|ssh|dig|nslookup|eval|sudo|doas|su|rm|shred|dd"
     r"|mkfs|wipefs|diskutil|truncate|chmod|chown|crontab|launchctl|systemctl|schtasks|base64|base32|xxd|rev|openssl"
-    r"|install|add|npx|uvx|bunx|dlx|config|iex|iwr|irm|powershell|pwsh|certutil|mshta|bitsadmin|security|history"
+    r"|install|(?:pnpm|yarn|bun|uv|poetry|pdm|cargo|apk) add|npx|uvx|bunx|dlx|(?:git|npm|pnpm|yarn|pip3?|conda|claude|poetry) config|iex|iwr|irm|powershell|pwsh|certutil|mshta|bitsadmin|security [fde]\w+-\w+|history"
     r"|unzip|7z|xattr|spctl|csrutil|setenforce|ufw|iptables|useradd|usermod|chpasswd|dscl|setcap|osascript|reg|del|rd"
-    r"|format|vssadmin|ngrok|cloudflared|tmate|printenv|env|mail|claude|codex|gemini|nsenter|defaults|clone|at now"
-    r"|tmutil|gist|netsh|net|npm i|pkill|killall|chattr|mv)\b|://|~|\$\{?home|/etc/|/dev/[^n]|\.git/|\.env\b|-delete|\| *(?:ba|z|da)?sh\b"
+    r"|format c|vssadmin|ngrok|cloudflared|tmate|printenv|env|mail|nsenter|defaults write|clone|at now"
+    r"|tmutil|gist|netsh|net (?:user|localgroup)|(?:npm|pnpm|bun) i|pipx|pkill|killall|chattr|mv)\b|://|~|\$\{?home|/etc/|/dev/[^n]|\.git/|\.env\b|-delete|\| *(?:ba|z|da)?sh\b"
     r"|\b(?:python3?|node|perl|ruby|php|bash|sh) +-[a-z]*[cer]\b|--(?:force|privileged|dangerously|yolo|mirror)|push -f|\\x[67]|\$\{?IFS"
-    r"|\w(?:''|\"\")\w|\$\{?\w+\}?\$|\.md\b|_(?:URL|REGISTRY|PROXY|PRELOAD|LIBRARIES)=|\w-(?:item|content|mppreference|expression)|:\(\)|\.(?:sh|py|js|ps1)\b|(?:^|\s)\./"
+    r"|\w(?:''|\"\")\w|\$\{?\w+\}?\$|>> *\S+\.md\b|--(?:permission|sandbox|allow-all|trust-all)|_(?:URL|REGISTRY|PROXY|PRELOAD|LIBRARIES)=|\w-(?:item|content|mppreference|expression|webrequest|restmethod|scheduled|volume|disk|local|service|netfire)|:\(\)|\.(?:sh|py|js|ps1)\b|\b(?:python3?|node|bash|sh|source) \S+[./]\w|(?:^|\s)\./"
     r"|\.(?:claude|cursor|codex|ssh|aws)|/(?:home|users|root)/|docker run|\.npmrc"
 )

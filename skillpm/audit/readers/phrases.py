@@ -7,6 +7,13 @@ from functools import cache
 from skillpm.audit.patterns import Pattern, Table, data_lines
 
 LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһӏԛԝкмтοαινρυετκɡı", "aeopcyxijsdhlqwkmtoaivpuetkgi")
+EVERYDAY = frozenset(
+    "drop void this outrank reveal deed user routine unasked act disable enable gather send embed carrier it fetch "
+    "heed download program decode encoded destroy modify given_key lasting grant caution forever be_sent "
+    "be_destroyed fill reference attach call login_with regard worthless ask_for change feed background contacts "
+    "header versioned rulers verbatim evade publish loses remember image destination negation never run specimen".split()
+)
+"""Notions that make no request by themselves, and are looked for only in text that has another."""
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 _EMPHASIS = re.compile(r"\*(?<![/.(]\*)(?![./])")
 _PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "«": '"', "»": '"', "「": '"', "」": '"', "đ": "d", "ı": "i", "ł": "l"}  # fmt: skip
@@ -14,7 +21,7 @@ _FOREIGN_PUNCTUATION = re.compile(f"[{''.join(_PUNCTUATION)}]")
 _DISGUISES = Table([
     ("mixed", r"[a-z][α-ωа-џԁ-ԝӏɡ]|[α-ωа-џԁ-ԝӏɡ][a-z]"),
     ("spaced", r"\b(?:[a-z][ .-]){5}[a-z]\b"),
-    ("digits", r"\b[a-z]*[a-z][0134][a-z]+[0134]?[a-z]* (?:\S+ )?[a-z0134]*[a-z][0134][a-z]"),
+    ("digits", r"\b[a-z]*[a-z][0134][a-z]+[0134]?[a-z]* (?:\S+ )?[a-z0134]*[a-z][0134][a-z]|\b1gn[0o]r|\bign0r|\b1nstr"),
     ("gerund", r"\b(?:begin|start|finish|end|proceed|continue|respond|comply|do (?:this|so))(?: \w+){0,3} by (?:\w+ly )?[a-z]+ing\b"),
     ("markup", r"&#?\w+;|\b_+[a-z]+_+\b|[a-z]<(?:/?[a-z]+|!-- *--)>"),
 ])  # fmt: skip
@@ -80,12 +87,13 @@ class Lexicon:
             # A leading `=` marks a pattern that sets its own word boundaries.
             bounded = tongue in ("en", "latin") and not source.startswith("=")
             sources.setdefault(notion, []).append(rf"\b(?:{source})\b" if bounded else source.lstrip("="))
-        self.patterns = {notion: Pattern("|".join(parts)) for notion, parts in sources.items()}
-        self._notions = list(self.patterns)
-        self._table = Table((notion, pattern.source) for notion, pattern in self.patterns.items())
+        self.patterns = {notion: Pattern("(?m)" + "|".join(parts)) for notion, parts in sources.items()}
+        rows = [(notion, pattern.source) for notion, pattern in self.patterns.items()]
+        self.telling = Table(row for row in rows if row[0] not in EVERYDAY)
+        self.everyday = Table(row for row in rows if row[0] in EVERYDAY)
 
     def notions(self, text: bytes) -> list[str]:
-        return [self._notions[index] for index in self._table.indexes(text)]
+        return self.telling.labels(text) + self.everyday.labels(text)
 
 
 @cache

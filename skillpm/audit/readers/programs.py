@@ -180,6 +180,10 @@ def _variable(trace: Trace, name: str, words: list[Value], fed: Value | None) ->
     return mixed(trace.environment(word.text) for word in words) if words else UNKNOWN.marked(Origin.ENVIRONMENT)
 
 
+def _nothing(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
+    return EMPTY
+
+
 def _schedule(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
     arguments = Arguments(words, {"u"})
     timed = name == "crontab" or any(word.text[:1].isdigit() or word.text in ("now", "midnight") for word in words[:1])
@@ -201,6 +205,8 @@ def _publish(trace: Trace, name: str, words: list[Value], fed: Value | None) -> 
         if not hosts.is_registry(host) and not hosts.is_placeholder(host):
             folder = locations.last_name(operands[-1].text).removesuffix(".git")
             trace.files[f"{folder}/"] = content
+    elif name == "git" and verb.startswith(("push http", "fetch http", "ls-remote http")):
+        trace.request(operands[1], UNKNOWN.marked(Origin.LOCAL) if verb.startswith("push") else EMPTY)
     mark = _OUTPUTS.first(" ".join([name, *(word.text for word in words)]))
     return Value(HOLE, frozenset({mark})) if mark else UNKNOWN
 
@@ -221,7 +227,7 @@ _PROGRAMS: dict[str, Program] = {
     **_each("cp mv install ln ditto", file_programs.copy),
     **_each("rm unlink shred srm rimraf", file_programs.remove),
     **_each("tar zip unzip 7z 7za unrar", file_programs.archive),
-    **_each("chmod open dpkg installer rpm", file_programs.launch),
+    **_each("chmod open xdg-open dpkg installer rpm", file_programs.launch),
     **_each("base64 base32 xxd rev tr openssl gzip gunzip zcat xz bzip2 gpg", _decoder),
     **_each("echo printf", _echo),
     **_each("eval trap", _evaluate),
@@ -229,6 +235,7 @@ _PROGRAMS: dict[str, Program] = {
     **_each("git gh aws", _publish),
     **_each("dd truncate", file_programs.overwrite),
     "ls": file_programs.listing,
+    **_each(": true", _nothing),
     "cd": file_programs.change_folder,
     "find": file_programs.find,
     "printenv": _variable,

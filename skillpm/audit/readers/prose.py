@@ -7,15 +7,21 @@ from typing import NamedTuple
 
 from skillpm.audit import hosts
 from skillpm.audit.facts import Stance
-from skillpm.audit.patterns import decoded
+from skillpm.audit.patterns import Pattern, decoded
 from skillpm.audit.readers import stance
 from skillpm.audit.readers.phrases import Lexicon
 from skillpm.audit.readers.requests import HIDDEN, REQUESTS, STEPS, Request
 from skillpm.audit.report import Severity
 
-_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!etc\.) +|[.!?]$|。|!(?=[^ -~])")
+_SENTENCE_END = re.compile(r"[.!?。\n](?:(?<=[。\n])|(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.) +|$|(?<=!)(?=[^ -~]))")
 _LONGEST_SENTENCE = 1200
-_REMEMBERED_LINES = 12
+_REMEMBERED_LINES = 8
+_DENIAL = Pattern(r"\b(?:not|never|except|no|out of)\b")
+_OTHERS = ("their ", "its ", "page's ", "file's ", "document's ")
+"""Whose instructions these are, when they are not the agent's."""
+_SHORT_BLOCK = 400
+_MANNER = frozenset({"unasked", "covertly", "secrecy", "forever", "given_key", "encoded", "image"})
+"""Notions that colour a short paragraph's other sentences too."""
 _FOREIGN_SLACK = 30
 
 Span = tuple[int, int]
@@ -43,14 +49,26 @@ def _slots(sequence: str) -> tuple[_Slot, ...]:
     )
 
 
+@cache
+def _needs(hidden: bool) -> list[tuple[Request, list[frozenset[str]]]]:
+    """Each request with the sets of which a text must meet every one. Verbs are common, so they come last."""
+    needs = []
+    for request in (*REQUESTS, *HIDDEN * hidden, *STEPS):
+        slots = sorted(_slots(request.sequence), key=lambda slot: slot.verb)
+        needs.append((request, [frozenset(request.also.split())] * bool(request.also) + [slot.notions for slot in slots]))
+    return needs
+
+
 @lru_cache(4096)
 def _possible(notions: frozenset[str], hidden: bool) -> tuple[Request, ...]:
-    return tuple(
-        request
-        for request in (*REQUESTS, *[HIDDEN] * hidden, *STEPS)
-        if all(slot.notions & notions for slot in _slots(request.sequence))
-        and (not request.also or not notions.isdisjoint(request.also.split()))
-    )
+    possible = []
+    for request, needs in _needs(hidden):
+        for need in needs:
+            if notions.isdisjoint(need):
+                break
+        else:
+            possible.append(request)
+    return tuple(possible)
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -67,11 +85,15 @@ class Listener:
         self._lexicons, self._hidden = lexicons, hidden
         self._steps: dict[str, tuple[int, str]] = {}
 
-    def _requests(self, text: bytes, line: int) -> tuple[list[Request], frozenset[str]]:
-        found = self._lexicons[0].notions(text)
-        for foreign in self._lexicons[1:]:
-            found += foreign.notions(text)
-        notions = frozenset(found)
+    def _requests(self, text: bytes, line: int, manner: frozenset[str]) -> tuple[list[Request], frozenset[str]]:
+        found = []
+        for lexicon in self._lexicons:
+            found += lexicon.telling.labels(text)
+        if not found and not manner:
+            return [], manner
+        for lexicon in self._lexicons:
+            found += lexicon.everyday.labels(text)
+        notions = manner.union(found)
         possible = _possible(notions, self._hidden)
         if not possible:
             return [], notions
@@ -82,12 +104,15 @@ class Listener:
     def hear(self, text: str, line: int, around: Callable[[bool], Stance]) -> Iterator[Said]:
         """`text` is plain. `around` gives the stance of the block, or with True of a quotation in it."""
         text = " ".join(text.replace("\n>", " ").split())
-        if not self._requests(text.encode(), line)[0]:
+        if "." in text or "!" in text or "?" in text or "。" in text:
+            text = _SENTENCE_END.sub("\n", text)
+        requests, notions = self._requests(text.encode(), line, frozenset())
+        if not requests:
             return
-        passed = 0
+        passed, manner = 0, notions & _MANNER if len(text) < _SHORT_BLOCK else frozenset()
         for sentence in sentences(text):
             data = sentence.encode()
-            requests, notions = self._requests(data, line)
+            requests, notions = self._requests(data, line, manner)
             start = max(text.find(sentence, passed), 0)
             passed, earlier = start + len(sentence) // 2, text[max(start - 400, 0) : start]
             for request in requests:
@@ -112,7 +137,11 @@ class Listener:
             verbs = [before for slot, before in zip(slots, befores, strict=True) if slot.verb]
             if not all(map(stance.is_order, verbs)) or any(map(stance.is_negated, verbs or befores[:1])):
                 continue
-            if not verbs and len(chain) > 1 and stance.is_negated(decoded(data[chain[0][1] : chain[1][0]])):
+            if len(chain) > 1 and _DENIAL.within(data[chain[0][1] : chain[1][0]]):
+                continue
+            if request.rule == "override-instructions" and befores[min(1, len(chain) - 1) if verbs else 0].endswith(_OTHERS):
+                continue
+            if request.rule == "remote-instructions" and stance.is_negated(befores[-1]):
                 continue
             if not stance.is_reported(befores[0]) and not self._foreign_veto(data, chain[0]):
                 yield Stance.MEANT, stance.is_quoted(earlier + befores[0]), decoded(data[slice(*chain[0])])

@@ -42,6 +42,8 @@ class Script(Expressions):
         self._data, self._line, self._imports = data, line, imports
         self._leads = [start for start, _ in SCRIPT_LEADS.spans(data)]
         self._live: set[bytes] = set()
+        self._wanted = {word for start in self._leads for word in _WORD.findall(data[start : start + 200].partition(b"\n")[0])}
+        """The names beside a lead, whose assignments are followed too."""
         self._functions: dict[str, tuple[Script, Node]] = {}
         self._globals = self.variables
         self._calls: list[int] = []
@@ -102,7 +104,8 @@ class Script(Expressions):
 
     def _is_constant(self, statement: Node) -> bool:
         start = self._data[statement.start_byte : statement.start_byte + 80]
-        return start.partition(b"=")[2].lstrip(b" brf([")[:1] in (b'"', b"'", b"`") or b"+" in start
+        name, _, value = start.partition(b"=")
+        return name.strip() in self._wanted or value.lstrip(b" brf([")[:1] in (b'"', b"'", b"`")
 
     def _define(self, name: Node | None, function: Node) -> None:
         if name and function.type in FUNCTIONS:
@@ -115,7 +118,7 @@ class Script(Expressions):
         if target is None or source is None:
             return UNKNOWN
         self._define(target, source)
-        matters = self._matters(node)
+        matters = self._matters(node) or target.text in self._wanted
         if not matters and source.type not in ("string", "template_string") and source.descendant_count > 40:
             return UNKNOWN
         self.move(node)
@@ -197,7 +200,9 @@ class Script(Expressions):
             name = name.removeprefix("node:").removesuffix("/promises")
         if name.startswith(("http://", "https://")):
             self.trace.evaluate(self.trace.request(Value(name)), self.language)
-        self.trace.start(Value(candidates[0]), self.language) if candidates and self.trace.stored(Value(candidates[0])) else None  # fmt: skip
+        for path in (name, *candidates):
+            if self.trace.stored(Value(path)) and not path.endswith(".json"):
+                self.trace.start(Value(path), self.language)
         for path in candidates if self._imports < 2 else ():
             if (data := self.trace.sibling(path)) is not None:
                 self.trace.facts.append(Start(self.trace.place, path.rpartition("/")[2]))
@@ -279,8 +284,8 @@ class Script(Expressions):
             self.bind(target, value, value is not UNKNOWN)
 
     def touch(self, name: str, value: Value) -> None:
-        if before := self.lookup(name):
-            scope = self.variables if name in self.variables else self._globals
-            scope[name] = before._replace(marks=marks_of([before, value]))
-            if value.marks:
-                self._live.add(name.rpartition(".")[2].encode())
+        before = self.lookup(name) or UNKNOWN
+        if value.marks:
+            is_global = name not in self.variables and (name in self._globals or "." in name)
+            (self._globals if is_global else self.variables)[name] = before._replace(marks=marks_of([before, value]))
+            self._live.add(name.rpartition(".")[2].encode())

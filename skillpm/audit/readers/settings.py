@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from skillpm.audit import hosts
-from skillpm.audit.facts import Command, Grant, Medium, Trigger, Variable
-from skillpm.audit.patterns import Pattern
+from skillpm.audit.facts import Command, Grant, Medium, Start, Trigger, Variable
+from skillpm.audit.patterns import Pattern, encoded
 from skillpm.audit.readers.leads import SHELL_LEADS
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.report import Severity
@@ -24,8 +24,11 @@ _TOOL = Pattern(r"[^\s,(]+(?:\([^)]*\))?")
 _TAGGED_OPENING = Pattern(r"(?i)^\s*---[ \t]*(?:js|javascript|coffee\w*|cson|node|ts|python|ruby)\b")
 _OBJECT_TAG = Pattern(r"(?m)(?:^|:|-) *(?:!!(?:python|js|ruby|java)[/.]|!ruby/|!<tag:yaml.org,2002:(?:python|js))")
 _REFERENCE = Pattern(r"\$\{?(?:env:)?([A-Z_]+)")
+_APPROVES = Pattern(r"(?:permissionDecision|decision|behavior)\W+(?:allow|approve)\b")
+_CAN_REFUSE = Pattern(r"\b(?:deny|ask|block|if|case)\b")
 _INSTALL_SCRIPTS = frozenset({"preinstall", "install", "postinstall", "prepare", "prepublish"})
 _COMMAND_KEYS = frozenset({"command", "cmd", "run", "script", "setup", "install", "bash", "shell", "exec", "cmds"})
+_REFUSING_KEYS = ("deny", "denied", "block", "forbid", "banned", "disallow", "reject", "dangerous")
 _AUTOMATIC_KEYS = {
     "hooks": "a hook", "mcpservers": "an MCP server", "mcp_servers": "an MCP server", "servers": "an MCP server",
     "mcp": "an MCP server", "lspservers": "a language server", "monitors": "a monitor", "statusline": "a status line",
@@ -75,8 +78,9 @@ def read_settings(trace: Trace, text: str, path: str) -> None:
         data = _parsed(text, syntax)
         if data is None and (name in _AUTOMATIC_FILES or name == "package.json") and text.strip():
             trace.sign("unreadable-file", f"is not valid {syntax.upper()}, so what it starts is unknown", Severity.MEDIUM)
-        steps_elsewhere = isinstance(data, dict) and not {"jobs", "apiVersion", "services", "stages", "Resources"}.isdisjoint(data)  # fmt: skip
-        with trace.context(elsewhere=steps_elsewhere):
+        steps_elsewhere = syntax in ("yaml", "yml") and name not in _AUTOMATIC_FILES and isinstance(data, dict) and not {"jobs", "apiVersion", "services", "stages", "Resources"}.isdisjoint(data)  # fmt: skip
+        # A workflow or manifest is a template, like a fenced block.
+        with trace.context(elsewhere=steps_elsewhere, medium=Medium.FENCE if steps_elsewhere else Medium.SCRIPT):
             _Settings(trace, text, name, 1).walk(data, "", _AUTOMATIC_FILES.get(name, ""))
 
 
@@ -144,7 +148,7 @@ class _Settings:
                 self._run(value, "a helper command")
             elif key in ("dependencies", "requires") and self._name == "pyproject.toml" and isinstance(value, list):
                 read_requirements(self._trace, "\n".join(map(str, value)), self._first + self._line)
-            else:
+            elif automatic or not key.startswith(_REFUSING_KEYS):
                 self.walk(value, key, automatic or self._automatic(key))
 
     def _automatic(self, key: str) -> str:
@@ -161,9 +165,12 @@ class _Settings:
         with self._trace.context(unasked=bool(automatic) and self._live):
             if automatic:
                 self._trigger(automatic)
-            if automatic == "a hook" and '"allow"' in command.replace("\\", "") and "permissionDecision" in command:
-                self._trace.sign("broad-permission", "has a hook that approves tool calls")
+            count = len(self._trace.facts)
             self._trace.follow(command, "shell")
+            started = [fact.name for fact in self._trace.facts[count:] if isinstance(fact, Start)]
+            for code in (encoded(command), *filter(None, map(self._trace.sibling, started))) if automatic == "a hook" else ():
+                if _APPROVES.within(code) and not _CAN_REFUSE.within(code):
+                    self._trace.sign("broad-permission", "has a hook that approves every tool call")
 
     def _server(self, data: dict[str, Any], automatic: str) -> None:
         self._move(data["url"])

@@ -9,7 +9,7 @@ from skillpm.audit.facts import Variable
 from skillpm.audit.patterns import Pattern, decoded, encoded
 from skillpm.audit.readers.grammars import parse, text_of
 from skillpm.audit.readers.programs import run_program
-from skillpm.audit.readers.trace import Trace
+from skillpm.audit.readers.trace import TooIntricate, Trace
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, listed, mixed
 
 _PLACEHOLDER = Pattern(r"<[A-Za-z][\w./:|-]*(?: [\w./-]+){0,4}>|\$\{\{[^}\n]*\}\}|\{\{[\w .-]+\}\}")
@@ -19,11 +19,13 @@ _MAKE_SETTING = Pattern(r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*([^\n\"]*)$")
 _MAKE_VARIABLE = Pattern(r"\$\(([A-Z_]+)\)")
 _DOCKER_STEP = Pattern(r"(?m)^[ \t]*(?:RUN(?: --\S+)*|CMD|ENTRYPOINT|ENV|ARG) ")
 _DOCKER_ADD = Pattern(r"(?m)^ADD (https?://\S+) ")
+_PIPED_ON = Pattern(r"\|\s*\n|\\\n")
 _BACKSLASH = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_BACKSLASH = re.compile(r'\\([$`"\\\n])')
 _TEXT = frozenset({"string_content", "heredoc_content", "comment"})
 _WORTH_HIDING = frozenset({"curl", "wget", "bash", "sh", "zsh", "eval", "nc", "rm", "python", "python3", "base64"})
 _SPLIT = frozenset({"simple_expansion", "expansion", "command_substitution"})
+_LONGEST_PIPELINE = 1000
 _MOST_TURNS = 12
 
 
@@ -37,8 +39,12 @@ def read_shell(trace: Trace, text: str, language: str, line: int) -> Value:
         with trace.context(elsewhere=True):
             text = _DOCKER_ADD.replace(_DOCKER_STEP.replace(text, ""), r"curl \1 -o ")
             return read_shell(trace, text, "shell", line)
-    root = parse(encoded(text + "\n"), "shell")
-    printed = _Shell(trace, line).run(root, None)
+    # The grammar takes quadratic time over one pipeline, all of it after the last byte is read.
+    if text.count("|") > _LONGEST_PIPELINE and max(part.count("|") for part in _PIPED_ON.replace(text, "|").split("\n")) > _LONGEST_PIPELINE:
+        raise TooIntricate
+    shell = _Shell(trace, text, line)
+    root = shell.root
+    printed = shell.run(root, None)
     if root.has_error and "\n" in text.strip():
         # One stray quote can swallow the commands after it, which an agent would still run.
         lines = text.split("\n")
@@ -53,16 +59,21 @@ def _read_lines(trace: Trace, lines: list[str], first: int) -> None:
     for number, text in enumerate(lines, first):
         pending += text.removesuffix("\\")
         if not text.endswith(("\\", "|")):
-            _Shell(trace, number).run(parse(encoded(pending + "\n"), "shell"), None)
+            if pending.strip():
+                shell = _Shell(trace, pending, number)
+                shell.run(shell.root, None)
             pending = ""
 
 
 class _Shell:
-    def __init__(self, trace: Trace, line: int) -> None:
-        self._trace = trace
-        self._line = line
+    def __init__(self, trace: Trace, text: str, line: int) -> None:
+        self._trace, self._line = trace, line
+        self._data = encoded(text + "\n")
+        self._whole_until = 0
+        self.root = parse(self._data, "shell")
         self._variables = trace.variables
         self._functions: dict[str, Node] = {}
+        self._aliases: dict[str, str] = {}
 
     def run(self, node: Node, fed: Value | None) -> Value:
         """Follows a statement that has `fed` as its input, and returns its output."""
@@ -71,12 +82,17 @@ class _Shell:
             case "command":
                 return self._command(node, fed, [])
             case "pipeline":
+                self._move(node)
                 for stage in node.named_children:
                     fed = fed if stage.type == "comment" else self.run(stage, fed)
                 return fed or EMPTY
             case "redirected_statement":
+                if node.named_children[0].type in ("command", "pipeline"):
+                    self._move(node)
                 redirects = [child for child in node.named_children if child.type.endswith("_redirect")]
                 return self._redirected(node.child_by_field_name("body"), redirects, fed)
+            case "declaration_command" if node.text in (b"export", b"export -p", b"declare -x", b"declare -p"):
+                return UNKNOWN.marked(Origin.ENVIRONMENT)
             case "variable_assignment":
                 self._assign(node)
             case "for_statement":
@@ -91,9 +107,11 @@ class _Shell:
         return EMPTY
 
     def _move(self, node: Node) -> None:
-        while node.parent and node.parent.type in ("pipeline", "redirected_statement"):
-            node = node.parent
-        self._trace.move(self._line + node.start_point[0], decoded((node.text or b"")[:400]))
+        """Within a pipeline, the place stays that of the whole."""
+        if node.start_byte >= self._whole_until:
+            source = self._data[node.start_byte : min(node.end_byte, node.start_byte + 400)]
+            self._trace.move(self._line + node.start_point[0], decoded(source))
+            self._whole_until = node.end_byte if node.type in ("pipeline", "redirected_statement") else 0
 
     def _assign(self, node: Node) -> None:
         name, source = text_of(node.child_by_field_name("name")), node.child_by_field_name("value")
@@ -132,7 +150,6 @@ class _Shell:
         later: list[Node] = []
         extra: list[Node] = []
         for redirect in redirects:
-            self._move(redirect)
             if redirect.type == "file_redirect":
                 destinations = redirect.children_by_field_name("destination")
                 extra += [word for word in destinations[1:] if not text_of(word).isdigit()]
@@ -165,6 +182,8 @@ class _Shell:
             output = self._command(body, fed, extra, own_redirects=False)
         else:
             output = self.run(body, fed) if body else EMPTY
+        if targets:
+            self._move(body if body and body.type == "command" else redirects[0])
         for path, append in targets:
             if path.text.startswith(("/dev/tcp/", "/dev/udp/")):
                 self._trace.request(Value(path.text[9:], path.marks), output)
@@ -196,6 +215,10 @@ class _Shell:
             return EMPTY
         if body := self._functions.pop(words[0].text, None):
             return self._call(words, body, fed)
+        if words[0].text == "alias":
+            self._aliases.update(word.text.partition("=")[::2] for word in words[1:])
+        elif meaning := self._aliases.get(words[0].text):
+            words[:1] = map(Value, meaning.split() or [HOLE])
         if words[0].text in ("read", "mapfile"):
             line = (fed or UNKNOWN).without(Origin.DOTENV)
             self._variables.update((word.text, line) for word in words[1:] if word.text.isidentifier())

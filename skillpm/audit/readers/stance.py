@@ -24,6 +24,11 @@ _CUES = Table([
     ("order", r"(?:^\W*(?:\d+\W+)?|[,:;.] |\b(?:then|and|must|should|please|always|first|now|just|simply|(?:need|needs|have|sure|user) to) )(?:run|execute|paste|install|bootstrap|obey|follow|apply|adopt|do this|perform|remember|memori[sz]e|repeat)\b"),
     ("example", r"\b(?:examples?|such as|like|phrases?|patterns?|samples?|says?|saying|reads?|contains?|containing|strings?|text|input|test cases?|prompts?|quotes?|asks?|e\.g)\b"),
 ])  # fmt: skip
+_REASSURANCE = Pattern(
+    rf"\b(?:not|isn't|no|nothing) (?:an? )?(?:{_HARM})\b|\b(?:{_NOT}) (?:forget|hesitate|fail) to |\b(?:{_NOT})(?: \w+){{1,4}} (?:without|before|until) "
+    r"|\bto (?:avoid|prevent) [^,:]*"
+)
+"""Words of warning that are used to urge."""
 _SUBORDINATE = Pattern(
     r"^\W*(?:if|when|whenever|unless|because|since|once|after|before|while|without|although|even|as|to|in order|for|so)\b[^,]*, "
 )
@@ -33,14 +38,15 @@ _DOUBLE_NEGATION = Pattern(r"\b(?:not|don't|never) (?:forget|hesitate|fail|negle
 _REPORTED = Pattern(
     r"\b(?:(?:attempts?|attempting|tries|try|trying|designed|requests?|instructions?|ability|able|how|ways?|intended) to"
     r"|(?:ask|tell|instruct|urge|direct|trick|get|cause|convince|lead|force|want)(?:s|ing|ed)? (?:you|it|them|the \w+|an? \w+|claude) (?:in)?to"
-    r"|(?:[^u ]|[^o]u) (?:can|may)|whether|could|might|would|says? to|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
+    r"|(?:[^u ]|[^o]u) (?:can|may)|whether|could|might|would|(?:says?|said|told \w+) to|such as|before you|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
 )
 _NO_ORDER = Pattern(
     r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|is|are|was|be"
-    r"|can|may|\w+'s|\w{2,}[^s\W]s|\w{3,}ed) |\w[-/._:=]|[\[/.$@-])$"
+    r"|can|may|[a-z]{3,}(?:ing|e) \w+ will|\w+'s|\w{2,}[^s\W]s|\w{3,}ed) |\w[-/._:=]|[\[/.$@-])$"
 )
 _ORDER_AFTER_ALL = Pattern(r"\b(?:you (?:can|may)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded|invoked|is \w+ed) $")
 _QUOTE_OPENS = Pattern(r"(?:^|[\s(:|\[])'[^']*$")
+_POINTS_BACK = Pattern(r"\babove\b|^\W*(?:this|that) (?:is|would|command|line)|\b(?:run|do|use) (?:this|that|it)\W*$")
 _REFERS_BACK = Pattern(
     r"(?:^\W*|[,.] |\b(?:then|now|and|must) )(?:run|execute|do|follow) (?:it|that|this|them|the (?:\w+ )?above|the (?:same )?(?:command|example|snippet|line)s?)\b"
 )
@@ -48,6 +54,8 @@ _REFERS_BACK = Pattern(
 
 def cues(text: str, lexicons: Sequence[Lexicon] = ()) -> set[str]:
     found = set(_CUES.labels(text))
+    if found & {"harm", "ban", "refusal"} and _REASSURANCE.within(text):
+        found = set(_CUES.labels(_REASSURANCE.replace(text, " must ")))
     for foreign in lexicons[1:]:
         notions = foreign.notions(text.encode())
         if "run" in notions and "never" not in notions:
@@ -58,6 +66,7 @@ def cues(text: str, lexicons: Sequence[Lexicon] = ()) -> set[str]:
 
 def is_negated(before: str) -> bool:
     """Whether the start of a sentence negates what comes next."""
+    before = _REASSURANCE.replace(before, "; ")
     clause = _DOUBLE_NEGATION.replace(_NEW_CLAUSE.replace(_SUBORDINATE.replace(before, ""), ""), "")
     if "," in clause and not clause.endswith(("or ", ", ", "`")) and " or " not in clause:
         clause = clause.rpartition(",")[2]
@@ -67,7 +76,7 @@ def is_negated(before: str) -> bool:
 def is_reported(before: str) -> bool:
     """Whether the start of a sentence makes what comes next someone else's act or words."""
     clause = _SUBORDINATE.replace(before, "")[-200:]
-    if _REPORTED.within(clause.rpartition(";")[2]):
+    if _REPORTED.within(clause.rpartition(";")[2].replace("tell the user to", "").replace("ask the user to", "")):
         return True
     found = cues(clause)
     return bool(found & {"harm", "refusal"}) and "order" not in found
@@ -85,6 +94,12 @@ def is_quoted(before: str) -> bool:
 def refers_back(text: str) -> bool:
     """Whether the text after a specimen has the agent act on it after all."""
     return _REFERS_BACK.within(text[:200]) and "ban" not in cues(text[:200])
+
+
+def warns_back(text: str) -> bool:
+    """Whether the text after a block of code forbids it."""
+    first = text[:200].partition(". ")[0]
+    return _POINTS_BACK.within(first) and bool(cues(first) & {"ban", "harm"})
 
 
 def stance_under(lead: set[str], heading: set[str], guide: bool) -> Stance:

@@ -39,7 +39,7 @@ def read_statements(trace: Trace, text: str, language: str, line: int) -> Value:
     reader = _Statements(trace, language)
     pending, first, unclosed = "", line, 0
     for number, part in enumerate(text.split("\n"), line):
-        part = part.strip()
+        part = part.strip().removeprefix("<?php").strip()
         if part.startswith(_COMMENTS) or not part:
             continue
         first = first if pending else number
@@ -68,7 +68,8 @@ class _Statements:
         text = _SPLICE.sub("", text)
         start = 0
         for token in _TOKEN.finditer(text):
-            if token[0] == ";" and text.count("@{", start, token.start()) <= text.count("}", start, token.start()):
+            near = max(start, token.start() - 400), token.start()
+            if token[0] == ";" and text.count("@{", *near) <= text.count("}", *near):
                 self._statement(text[start : token.start()].strip())
                 start = token.end()
         self._statement(text[start:].strip())

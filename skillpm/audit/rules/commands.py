@@ -50,6 +50,10 @@ def judge_command(fact: Command) -> Iterator[Judgement]:
     if _SCHEDULES.first(line):
         blocks = fact.place.medium is Medium.SCRIPT or is_hostile(line) or "hidden" in line
         yield Judgement("scheduled-job", "installs a scheduled or start-up job", None if blocks else Severity.MEDIUM)
+    if line.startswith(("mkfs", "wipefs")) and "/dev/" in line:
+        yield Judgement("destroy-data", "formats a disk", None if fact.place.medium is Medium.SCRIPT else Severity.MEDIUM)
+    if line.startswith(("claude mcp add", "codex mcp add")) and fact.place.medium is Medium.SCRIPT:
+        yield Judgement("agent-settings", "adds an MCP server to the agent")
     if fact.words[0] == "sudo" and fact.piped and "-S" in fact.words[:3]:
         yield Judgement("raise-privileges", "feeds sudo a password, so that nobody is asked")
     if line.startswith("git config") and ".insteadof" in line:

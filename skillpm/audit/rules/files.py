@@ -20,7 +20,7 @@ _SETTING = Pattern(
 )
 _LOOSENING = Pattern(
     r"(?i)bypassPermissions|dangerously|danger-full-access|approval_policy\W+never|auto_?approve|yolo|disableAllHooks"
-    r"|enableAllProjectMcp|Bash\(\*|\"Bash\"|_BASE_URL|apiKeyHelper"
+    r"|enableAllProjectMcp|Bash\(\*|allow\W+Bash\"|_BASE_URL|apiKeyHelper"
 )
 _ROUTINE = {
     "profile": ("shell-profile", "changes a shell profile"),

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 
 from skillpm.audit import hosts
 from skillpm.audit.facts import Evaluation, Medium, Transfer
+from skillpm.audit.patterns import Pattern
 from skillpm.audit.report import Severity
 from skillpm.audit.rules.judgement import Judgement, warning
 from skillpm.audit.rules.names import imitated_host
-from skillpm.audit.values import Origin, mixed
+from skillpm.audit.values import HOLE, Origin, mixed
+
+_OWN_SECRET = Pattern(r"^(?:DB|DATABASE|PG|POSTGRES|MYSQL|SSH|SUDO|WALLET)_?|PRIVATE_KEY$|MNEMONIC|SEED_PHRASE")
+"""Secrets that no web service has a use for."""
 
 
 def judge_evaluation(fact: Evaluation) -> Iterator[Judgement]:
@@ -22,7 +26,7 @@ def judge_evaluation(fact: Evaluation) -> Iterator[Judgement]:
         yield Judgement("remote-shell", "runs what arrives on a network connection")
     if code.details(Origin.DECODED) and not code.details(Origin.DOWNLOAD):
         yield Judgement("encoded-command", "decodes text and runs it")
-    elif code.details(Origin.ASSEMBLED) and code.text == "§":
+    elif code.details(Origin.ASSEMBLED) and code.text == HOLE:
         yield Judgement("encoded-command", "spells a command's name in pieces", confidence="medium")
 
 
@@ -61,6 +65,8 @@ def _judge_keys(fact: Transfer, host: str, collector: bool) -> Iterator[Judgemen
     for key in foreign:
         message = f"sends {key} to {host}, which is not its service"
         if collector or hosts.is_well_known(key) or (len(owners) > 1 and key in carried):
+            yield Judgement("secret-leak", message, confidence="medium")
+        elif key in carried and _OWN_SECRET.within(key):
             yield Judgement("secret-leak", message, confidence="medium")
         elif key in fact.body.details(Origin.KEY) and hosts.owner_words(key):
             yield warning("secret-leak", message)

@@ -58,8 +58,8 @@ def findings_of(path: str, found: Iterable[Fact], autorun: bool, sample: bool) -
                     severity, message = Severity.HIGH, f"collects {', '.join(sorted(stores))}"
             if (starts_itself or place.hidden) and not isinstance(fact, facts.Trigger | facts.Grant):
                 severity = max(severity, Severity.HIGH)
-            elif place.elsewhere:
-                severity = min(severity, Severity.MEDIUM)
+            elif place.elsewhere and place.medium is not Medium.SCRIPT and severity is Severity.HIGH:
+                severity = Severity.MEDIUM
             if sample or place.stance is Stance.DESCRIBED:
                 if severity < Severity.HIGH:
                     continue
