@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from skillpm.skill.tree import Tree
 from skillpm.sources.fetcher import Fetcher
 from skillpm.sources.spec import Source
 
+_BATCH = 100
 REFUSED = Rule(
     "refused",
     Severity.CRITICAL,
@@ -129,6 +131,16 @@ class Inspector:
         for target in targets_in(listing, [skill.path for skill in skills], root):
             pin = Pin(target.skill.name, snapshot.source.url, commit=snapshot.commit, path=target.skill.path)
             yield Candidate(pin.name, target, "source", pin)
+
+    def prepared(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        """The same candidates, audited side by side a batch ahead of the calls to `report`."""
+        auditor, pending = self._gate.auditor, iter(candidates)
+        batch = list(islice(pending, _BATCH))
+        with auditor.expecting(len(batch)):
+            while batch:
+                auditor.audit_ahead(candidate.target.tree for candidate in batch)
+                yield from batch
+                batch = list(islice(pending, _BATCH))
 
     def report(self, candidate: Candidate, consent: Consent | None = None) -> Report:
         """What could not be read, and what the policy or an advisory refuses, are findings too."""

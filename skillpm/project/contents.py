@@ -28,13 +28,15 @@ def open_source(project: Project, fetcher: Fetcher, source: Source, commit: str 
     return fetcher.open(source, commit)
 
 
-def trees_of(project: Project, snapshot: Snapshot, paths: Collection[str]) -> Iterator[tuple[str, Tree]]:
-    """The skills at `paths`, as they arrive. One that is the project itself holds no installed skills."""
+def trees_of(project: Project, snapshot: Snapshot, paths: Collection[str]) -> Iterator[dict[str, Tree]]:
+    """The skills at `paths`, in batches as they arrive. The project itself comes without its installs."""
     source, listing = snapshot.source, snapshot.listing
     for batch in listing.batches(paths):
-        for path, tree in listing.trees(sorted(batch)).items():
-            is_project = source.origin is Origin.FOLDER and Path(source.url, path) == project.scope.root
-            yield path, _without_installs(project, tree) if is_project else tree
+        trees = listing.trees(sorted(batch))
+        for path, tree in trees.items():
+            if source.origin is Origin.FOLDER and Path(source.url, path) == project.scope.root:
+                trees[path] = _without_installs(project, tree)
+        yield trees
 
 
 def installed_form(pin: Pin, tree: Tree) -> Tree:
@@ -63,7 +65,7 @@ class Contents:
                 self.trees[pin.name] = tree
 
     def gather(
-        self, pins: Iterable[Pin], on_arrival: Callable[[Tree], object] | None = None
+        self, pins: Iterable[Pin], on_arrival: Callable[[list[Tree]], object] | None = None
     ) -> dict[str, SkillpmError]:
         """Bring the trees of `pins`, sources side by side. Gives the error of each that cannot be had."""
         groups: dict[tuple[str, str], list[Pin]] = {}
@@ -85,25 +87,25 @@ class Contents:
             self._fetcher.cache.put_tree(pin.identity, tree)
 
     def _fetch(
-        self, pins: Collection[Pin], on_arrival: Callable[[Tree], object] | None
+        self, pins: Collection[Pin], on_arrival: Callable[[list[Tree]], object] | None
     ) -> dict[str, SkillpmError]:
         first = next(iter(pins))
         snapshot = open_source(self._project, self._fetcher, first.as_source(), first.commit)
-        by_path: dict[str, list[Pin]] = {}
-        for pin in pins:
-            by_path.setdefault(pin.path, []).append(pin)
-        arrivals = trees_of(self._project, snapshot, by_path)
         errors: dict[str, SkillpmError] = {}
-        for pin, tree in ((pin, tree) for path, tree in arrivals for pin in by_path[path]):
-            if pin.digest and not pin.commit:
-                tree = _with_modes(tree, pin.executables)
-            if error := _mismatch(pin, tree):
-                errors[pin.name] = error
-                continue
-            self.trees[pin.name] = tree
-            self.remember(pin, tree)
+        for trees in trees_of(self._project, snapshot, {pin.path for pin in pins}):
+            arrived = []
+            for pin in (pin for pin in pins if pin.path in trees):
+                tree = trees[pin.path]
+                if pin.digest and not pin.commit:
+                    tree = _with_modes(tree, pin.executables)
+                if error := _mismatch(pin, tree):
+                    errors[pin.name] = error
+                    continue
+                self.trees[pin.name] = tree
+                self.remember(pin, tree)
+                arrived.append(tree)
             if on_arrival:
-                on_arrival(tree)
+                on_arrival(arrived)
         return errors
 
 

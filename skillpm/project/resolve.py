@@ -138,7 +138,9 @@ class _Pinning:
         for pick in picks:
             groups.setdefault(pick.snapshot.listing, []).append(pick)
         errors: dict[str, SkillpmError] = {}
-        for group, found in zip(groups.values(), side_by_side(self._pin_group, groups.values()), strict=True):
+        with self._auditor.expecting(len(picks)):
+            outcomes = side_by_side(self._pin_group, groups.values())
+        for group, found in zip(groups.values(), outcomes, strict=True):
             errors |= {pick.name: found for pick in group} if isinstance(found, SkillpmError) else found
         following: dict[str, Pick] = {}
         for pick in () if errors else picks:
@@ -154,11 +156,11 @@ class _Pinning:
         listing = picks[0].snapshot.listing
         listing.prefetch([path for pick in picks for path in listing.under(pick.skill.path)])
         try:
-            trees = {}
-            for path, tree in trees_of(self._project, picks[0].snapshot, {pick.skill.path for pick in picks}):
-                trees[path] = tree
-                # While the rest downloads; the gate finds the report in the cache.
-                self._auditor.audit(tree)
+            trees: dict[str, Tree] = {}
+            for batch in trees_of(self._project, picks[0].snapshot, {pick.skill.path for pick in picks}):
+                trees |= batch
+                # While the rest downloads; the gate finds the reports in the cache.
+                self._auditor.audit_ahead(batch.values())
             for pick in picks:
                 self._pins[pick.name] = self._pin_of(pick, trees[pick.skill.path])
                 self.trees[pick.name] = trees[pick.skill.path]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from skillpm.audit.auditor import warm_meanwhile
 from skillpm.audit.report import Report
 from skillpm.errors import CheckFailed
 from skillpm.project.approvals import Approval
@@ -53,10 +52,12 @@ def reviewed(
                     # The change deletes a saved folder, so its files are read from the cache from here on.
                     contents.remember(pin, contents.trees.pop(name))
         needed.append(pin)
-    if any(pin.commit and not gate.auditor.remembered(pin.digest, pin.executables) for pin in needed):
-        warm_meanwhile()
-    if errors := contents.gather(needed, on_arrival=gate.auditor.audit):
-        raise failed(errors, wanted.pins)
+    auditor = gate.auditor
+    unaudited = [pin for pin in needed if pin.digest and not auditor.remembered(pin.digest, pin.executables)]
+    with auditor.expecting(len(unaudited)):
+        if errors := contents.gather(needed, on_arrival=auditor.audit_ahead):
+            raise failed(errors, wanted.pins)
+        auditor.audit_ahead(contents.trees[pin.name] for pin in unaudited)
     for pin in needed:
         name = pin.name
         review = gate.review(name, contents.trees[name], *edited.get(name, ()), pin=pin, consent=consent)

@@ -29,7 +29,7 @@ TAGS = "refs/tags/"
 _MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
 _FOLDER = "040000"
 # Most of a large download is media, and most of the audit is text. A listing has no sizes, so names must do.
-_MEDIA = re.compile(r"(?i)\.(?:[ot]tf|woff2?|png|jpe?g|gif|webp|pdf|mp[34]|wav|mov|webm|zip|gz|pptx)$")
+_MEDIA = re.compile(r"(?i)\.(?:[ot]tf|woff2?|png|jpe?g|gif|webp|pdf|mp[34]|wav|mov|webm)$")
 _FILES_WORTH_A_HEAD_START = 64
 
 

@@ -128,7 +128,7 @@ def _candidates(inspector: Inspector, subjects: Sequence[str], names: Sequence[s
 def _audited(inspector: Inspector, candidates: Iterable[Candidate]) -> list[Checked]:
     """The same skill in several agents' folders is one result with several paths."""
     skills: dict[object, Checked] = {}
-    for candidate in candidates:
+    for candidate in inspector.prepared(candidates):
         name, target, origin, pin = candidate
         console().status(f"Auditing {name}")
         report = inspector.report(candidate)

@@ -142,7 +142,7 @@ class _Checker:
 
     def _read(self, pin: Pin, source: Source, revision: Revision | None) -> tuple[Pick, Tree]:
         pick = followed(self._project, self._fetcher, pin, self._open(source, revision), source.path)
-        return pick, dict(trees_of(self._project, pick.snapshot, [pick.skill.path]))[pick.skill.path]
+        return pick, next(trees_of(self._project, pick.snapshot, [pick.skill.path]))[pick.skill.path]
 
     def _compared(self, check: Check, source: Source) -> Check:
         pin, revisions = check.pin, self._to_read(check)
