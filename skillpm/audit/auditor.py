@@ -16,8 +16,8 @@ from skillpm.skill.tree import Tree
 if TYPE_CHECKING:
     from skillpm.audit.crew import Crew
 
-# Another process takes about as long to start as twenty usual skills take to audit.
-_WORTH_A_CREW = 24
+# Another process takes about as long to start as a dozen usual skills take to audit.
+_WORTH_A_CREW = 16
 
 
 class Store(Protocol):

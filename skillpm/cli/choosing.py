@@ -29,6 +29,8 @@ _NEEDED_AFTER_THE_DOWNLOAD = (
     "skillpm.project.manifest_edit",
     "skillpm.cli.findings",
     "filelock",
+    "importlib.metadata",
+    "packaging.requirements",
 )
 
 

@@ -15,6 +15,7 @@ from skillpm.project.wanted import source_folder
 from skillpm.skill.folder import read_folder
 from skillpm.skill.model import definition_in, renamed
 from skillpm.skill.tree import File, Tree
+from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher, Snapshot
 from skillpm.sources.spec import Origin, Source
 
@@ -37,6 +38,11 @@ def trees_of(project: Project, snapshot: Snapshot, paths: Collection[str]) -> It
             if source.origin is Origin.FOLDER and Path(source.url, path) == project.scope.root:
                 trees[path] = _without_installs(project, tree)
         yield trees
+
+
+def remember(cache: Cache, pin: Pin, tree: Tree) -> None:
+    if pin.digest:
+        cache.put_tree(pin.identity, tree)
 
 
 def installed_form(pin: Pin, tree: Tree) -> Tree:
@@ -82,10 +88,6 @@ class Contents:
             errors |= {pin.name: outcome for pin in group} if isinstance(outcome, SkillpmError) else outcome
         return errors
 
-    def remember(self, pin: Pin, tree: Tree) -> None:
-        if pin.digest:
-            self._fetcher.cache.put_tree(pin.identity, tree)
-
     def _fetch(
         self, pins: Collection[Pin], on_arrival: Callable[[list[Tree]], object] | None
     ) -> dict[str, SkillpmError]:
@@ -102,7 +104,7 @@ class Contents:
                     errors[pin.name] = error
                     continue
                 self.trees[pin.name] = tree
-                self.remember(pin, tree)
+                remember(self._fetcher.cache, pin, tree)
                 arrived.append(tree)
             if on_arrival:
                 on_arrival(arrived)

@@ -104,9 +104,6 @@ def make_plan(project: Project, wanted: Wanted, fetcher: Fetcher, options: Optio
         wanted = with_reviews(project, wanted, reviews, written)
     forms = _each(sorted(written), lambda name: _checked_form(wanted.pins[name], contents), wanted)
     draft.steps += [Step(slot, forms[slot.name], fate, seen) for slot, fate, seen in draft.writes]
-    if not options.dry_run:
-        for name in wanted.trees.keys() & wanted.pins.keys():
-            contents.remember(wanted.pins[name], wanted.trees[name])
 
     texts = project.texts
     may_write = not options.locked and bool(wanted.pins or project.exists)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skillpm.audit.auditor import Auditor
 from skillpm.errors import CheckFailed, SkillpmError
 from skillpm.parallel import side_by_side
-from skillpm.project.contents import open_source, trees_of
+from skillpm.project.contents import open_source, remember, trees_of
 from skillpm.project.lock import Pin
 from skillpm.project.manifest import Entry
 from skillpm.project.project import Project
@@ -120,7 +120,8 @@ class _Pinning:
         self._entries = wanted.manifest.entries
         self._reporter = reporter
         self._refresh = refresh
-        self._auditor = Auditor(Cache())
+        self._cache = Cache()
+        self._auditor = Auditor(self._cache)
         self._pins = dict(wanted.pins)
         self._required_by: dict[str, set[str]] = {}
         self.trees: dict[str, Tree] = {}
@@ -156,14 +157,13 @@ class _Pinning:
         listing = picks[0].snapshot.listing
         listing.prefetch([path for pick in picks for path in listing.under(pick.skill.path)])
         try:
-            trees: dict[str, Tree] = {}
-            for batch in trees_of(self._project, picks[0].snapshot, {pick.skill.path for pick in picks}):
-                trees |= batch
+            for trees in trees_of(self._project, picks[0].snapshot, {pick.skill.path for pick in picks}):
+                for pick in (pick for pick in picks if pick.skill.path in trees):
+                    tree = self.trees[pick.name] = trees[pick.skill.path]
+                    pin = self._pins[pick.name] = self._pin_of(pick, tree)
+                    remember(self._cache, pin, tree)
                 # While the rest downloads; the gate finds the reports in the cache.
-                self._auditor.audit_ahead(batch.values())
-            for pick in picks:
-                self._pins[pick.name] = self._pin_of(pick, trees[pick.skill.path])
-                self.trees[pick.name] = trees[pick.skill.path]
+                self._auditor.audit_ahead(trees.values())
         except SkillpmError as error:
             if len(picks) == 1:
                 return {picks[0].name: error}
