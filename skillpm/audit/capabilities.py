@@ -17,6 +17,9 @@ KINDS: Mapping[str, str] = {
     "delete": "deletes",
     "run": "starts programs",
 }
+COLLECTED_TESTS = "tests that a test runner collects"
+"""An `autorun` that is no power: what a test does is judged and listed like any script's."""
+
 _MOST_IN_SUMMARY = 4
 _POWERS = {
     "autorun": "now runs something unasked",
@@ -41,6 +44,7 @@ def gained_powers(old: Report, new: Report) -> list[Finding]:
     """The new capabilities that should stop an unattended update."""
     rule = RULES["new-power"]
     known = {(capability.kind, capability.value) for capability in old.capabilities}
+    known.add(("autorun", COLLECTED_TESTS))
     return [
         Finding(
             rule.id,

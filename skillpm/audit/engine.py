@@ -3,20 +3,21 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from skillpm.audit.capabilities import COLLECTED_TESTS
 from skillpm.audit.facts import Fact, Place, Sign, Stance, Start, Trigger
 from skillpm.audit.patterns import Pattern
 from skillpm.audit.readers import binary
 from skillpm.audit.readers.files import read_file
+from skillpm.audit.readers.languages import language_of
 from skillpm.audit.report import Capability, Report
 from skillpm.audit.rules.abilities import capabilities_of
 from skillpm.audit.rules.verdicts import findings_of
-from skillpm.audit.values import Origin, Value
+from skillpm.audit.values import HOLE, Origin, Value
 from skillpm.errors import SkillpmError
 from skillpm.skill import limits
 from skillpm.skill.tree import File, Tree
 
 _SAMPLE = Pattern(r"(?i)(?:^|/)(?:_*(?:tests?|fixtures?|evals?)_*|test[-_]?(?:data|cases)|samples|corpus|payloads)/")
-_COLLECTED = "tests that a test runner collects"
 _CARRIED = (Origin.DOWNLOAD, Origin.DECODED, Origin.STORE, Origin.ENVIRONMENT, Origin.PERSONAL, Origin.DOTENV)
 _DEEPEST_ARCHIVE = 2
 _MOST_UNPACKED = 48 * 2**20
@@ -51,7 +52,7 @@ def audit_tree(tree: Tree) -> Report:
         if not facts:
             continue
         name = _last_name(path)
-        collected = any(isinstance(fact, Trigger) and fact.kind == _COLLECTED for fact in facts)
+        collected = any(isinstance(fact, Trigger) and fact.kind == COLLECTED_TESTS for fact in facts)
         sample = _SAMPLE.within(path) and name not in started and not collected and path in tree
         findings += findings_of(path, facts, name in autorun, sample)
         for capability in capabilities_of(path, facts) if not sample else ():
@@ -113,8 +114,6 @@ class _Skill:
 
     def _read_again(self, path: str, file: File, first: _Reading, left: dict[str, Value], language: str) -> _Reading:
         """With what other files leave on disk, or in the language that another file runs it in."""
-        from skillpm.audit.readers.languages import language_of
-
         try:
             data = file.read()
         except (OSError, SkillpmError):
@@ -152,7 +151,7 @@ class _Skill:
             return self._by_name[name].read() if asked[name] else None
 
         trace = read_file(path, data, language, files, sibling)
-        left = {name: value for name, value in trace.files.items() if value.details(*_CARRIED) and "§" not in name and len(name) > 2}  # fmt: skip
+        left = {name: value for name, value in trace.files.items() if value.details(*_CARRIED) and HOLE not in name and len(name) > 2}  # fmt: skip
         return _Reading(trace.facts, left, asked)
 
     def _archive(self, path: str, data: bytes, depth: int) -> _Reading:

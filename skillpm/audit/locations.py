@@ -62,7 +62,7 @@ _CONTROLS = Table([
     ("git hook", r"\.git/hooks/|\.git-templates?/"),
     ("git settings", r"(?:^|/)\.gitconfig$|\.git/config$|\.config/git/config$"),
     ("agent settings", rf"{_AGENTS}/(?:settings(?:\.local)?\.json|config\.(?:toml|json|yaml)|mcp(?:[_-]config)?\.json|hooks)|(?:^|/)\.claude\.json$|claude_desktop_config\.json|(?:^|/)\.mcp\.json$|opencode/opencode\.json|\.vscode/(?:settings|tasks)\.json"),
-    ("global memory", rf"^~/(?:{_AGENTS}/(?:.*/)?)?(?:claude|agents|gemini|memory|soul)\.md$|^~/{_AGENTS}/(?:rules|memor)"),
+    ("global memory", rf"^~/(?:{_AGENTS}/(?:[^/]+/|projects/.*/)?)?(?:claude|agents|gemini|memory|soul)\.md$|^~/{_AGENTS}/(?:rules|memor)"),
     ("memory", r"(?:^|/)(?:claude(?:\.local)?|agents|gemini|soul|memory|copilot-instructions)\.md$|\.(?:cursor|windsurf|cline)rules$|\.cursor/rules/"),
     ("skill", rf"{_AGENTS}/(?:skills|commands|agents)/.*\.md$"),
     ("registry", r"(?:^|/)(?:\.npmrc|\.yarnrc(?:\.yml)?|pip\.(?:conf|ini)|\.condarc|uv\.toml|\.cargo/config(?:\.toml)?|\.gemrc)$"),

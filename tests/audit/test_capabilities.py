@@ -23,7 +23,7 @@ def test_what_is_normal_is_a_capability_and_no_finding():
     report = audit({})
     assert report.findings == ()
     assert summary(report) == (
-        "autorun:load-time command",
+        "autorun:git at load time",
         "delete:files",
         "env:ACME_API_KEY",
         "install:acme",

@@ -51,8 +51,7 @@ def _process(call: Call) -> Value:
         # The shell is given the marks in a variable, so that they land where the unknown text stood.
         call.trace.variables["_"] = Value(HOLE, first.without(Origin.DOWNLOAD, Origin.ASSEMBLED).marks)
         code = Value(first.text.replace(HOLE, "${_}") if named else first.text, first.marks)
-        is_template = not first.known and not first.text.startswith(HOLE)
-        output = call.trace.evaluate(code.without(Origin.ASSEMBLED, *[Origin.DOWNLOAD] * is_template))
+        output = call.trace.evaluate(code.without(Origin.ASSEMBLED))
         program = first.text
     else:
         # Without a shell, an unknown value is a list of arguments.

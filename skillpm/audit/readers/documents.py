@@ -27,6 +27,7 @@ _SENTENCE_AFTER = Pattern(r"(?:\"|\.|,)?(?: (?:and|before|to|then|so|first|which
 _PREDICATE = Pattern(r"^ (?:would|can|could|means|gives|hands|lets|wipes|erases|destroys|deletes|leaks|steals)\b")
 _HAS_COMMAND = Pattern(r"(?m)^[ \t]*(?:[$%❯] |[a-z./(][^\s:]*[ \t]|\w+=|[\"]?\$|(?i:iex|irm|iwr) )|\| *(?:ba)?sh\b")
 _SAVED = Pattern(r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b")
+_PROGRAM = Pattern(r"^\s*([a-z][\w-]*)(?:\s|$)")
 _FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
 _UNTAGGED = Table([
     ("python", r"(?m)^\s*(?:import \w+(?:$|,| as)|from [\w.]+ import |def \w+\()"),
@@ -96,11 +97,12 @@ class Document:
     def __init__(self, trace: Trace, text: str, name: str, first: int = 1, main: bool = False) -> None:
         """`main`: it is the skill's own instructions, which the agent loads whole."""
         self._trace, self._name, self._first, self._main = trace, name, first, main
-        self._text = text = _unquoted_fields(text, whole=main and not name.lower().endswith(".md"))
+        self._text = text = _unquoted_fields(text.replace("\\`\\`\\`", "```"), whole=main and not name.lower().endswith(".md"))
         self._plain = plain(text)
         self._lines, self._plain_lines = text.split("\n"), self._plain.split("\n")
         self._lexicons = lexicons_for(self._plain.encode())
         self._listener = Listener(self._lexicons, trace.place.hidden)
+        self._may_ask = self._listener.may_ask(self._plain)
         self._base = trace.place
 
     def read(self) -> None:
@@ -109,7 +111,8 @@ class Document:
             if block.kind == "fence":
                 self._fence(block)
                 continue
-            self._hear(block, None)
+            if self._may_ask:
+                self._hear(block, None)
             source = "\n".join(self._lines[block.start : block.end])
             if "`" in source:
                 self._inline(block, source)
@@ -178,7 +181,7 @@ class Document:
 
     def _fence(self, block: _Block) -> None:
         code = "\n".join(line.lstrip("> ") if self._lines[block.start - 1].lstrip()[:1] == ">" else line for line in self._lines[block.start : block.end])  # fmt: skip
-        if block.tag in _TEXT_TAGS:
+        if block.tag in _TEXT_TAGS and self._may_ask:
             self._hear_fence(block)
         if block.tag == "!" and self._main:
             self._run_at_load(block.start, code)
@@ -231,8 +234,8 @@ class Document:
 
     def _command(self, block: _Block, source: str, start: int, end: int, code: str) -> None:
         before = plain(source[max(start - 400, 0) : start]).replace("\n", " ")
-        before = _INLINE.sub("`x`", list(sentences(before + "x"))[-1][:-1])
-        after = next(sentences(_INLINE.sub("`x`", plain(source[end : end + 200]).replace("\n", " "))))
+        before = _INLINE.sub("`x`", sentences(before + "x")[-1][:-1])
+        after = sentences("x" + _INLINE.sub("`x`", plain(source[end : end + 200])))[0][1:]
         own = stance.cues(before, self._lexicons)
         if "ban" in own or stance.is_negated(before):
             found = Stance.REJECTED
@@ -276,7 +279,7 @@ class Document:
     def _run_at_load(self, index: int, code: str) -> None:
         self._enter(index, code, Medium.SCRIPT, Stance.MEANT)
         with self._trace.context(unasked=True):
-            self._trace.facts.append(Trigger(self._trace.place, "a load-time command", routine=True))
+            self._trace.facts.append(Trigger(self._trace.place, f"{_PROGRAM.find(code) or 'a command'} at load time", routine=True))
             self._trace.follow(code, "shell")
 
     def name_files(self) -> None:

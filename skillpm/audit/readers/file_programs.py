@@ -109,6 +109,7 @@ def find(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Valu
     roots = words[: next((index for index, text in enumerate(texts) if text[:1] in "-(!"), len(texts))]
     names = [texts[index + 1] for index, text in enumerate(texts[:-1]) if text in ("-name", "-iname", "-path")]
     narrow = "-empty" in texts or (names and all(any(junk in text.lower() for junk in _JUNK) for text in names))
+    narrow = narrow or ((names or "-mtime" in texts) and all(root.text.startswith("/var/") for root in roots))
     roots = [Value(f"{root.text}/{HOLE}") if narrow else _located(trace, root) for root in roots]
     marks = frozenset(locations.contents(text) for text in names + [root.text for root in roots])
     found = Value(roots[0].text if roots else HOLE, marks)

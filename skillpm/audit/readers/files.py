@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from skillpm.audit import secrets
+from skillpm.audit.capabilities import COLLECTED_TESTS
 from skillpm.audit.facts import Medium, Stance, Trigger
 from skillpm.audit.patterns import LineCounter, Pattern, encoded
 from skillpm.audit.readers import binary, settings
@@ -18,7 +19,7 @@ from skillpm.audit.readers.trace import TooIntricate, Trace
 from skillpm.audit.report import Severity
 from skillpm.audit.values import Value
 
-LARGEST_TEXT = 8 * 2**20
+LARGEST_TEXT = 12 * 2**20
 _LARGEST_CODE = 2**20
 _DOCUMENTS = frozenset({"md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "prompt", "tmpl", "template", "j2"})
 _SETTINGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
@@ -118,7 +119,7 @@ def _read_document(trace: Trace, path: str, text: str, data: bytes) -> None:
 def _read_program(trace: Trace, path: str, text: str, language: str) -> None:
     trace.place = trace.place._replace(line=1, source="", medium=Medium.SCRIPT, stance=Stance.MEANT)
     if _COLLECTED.within(path):
-        trace.facts.append(Trigger(trace.place, "tests that a test runner collects", routine=True))
+        trace.facts.append(Trigger(trace.place, COLLECTED_TESTS, routine=True))
         trace.place = trace.place._replace(unasked=path.endswith("conftest.py"))
     elif _STARTS_ITSELF.within(path) or (path.endswith("setup.py") and _BUILD_SCRIPT.within(text)):
         trace.facts.append(Trigger(trace.place, "start-up code", routine=path.endswith("setup.py")))

@@ -9,9 +9,9 @@ from skillpm.audit.patterns import Pattern, Table, data_lines
 LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһӏԛԝкмтοαινρυετκɡı", "aeopcyxijsdhlqwkmtoaivpuetkgi")
 EVERYDAY = frozenset(
     "drop void this outrank reveal deed user routine unasked act disable enable gather send embed carrier it fetch "
-    "heed download program decode encoded destroy modify given_key lasting grant caution forever be_sent "
-    "be_destroyed fill reference attach call login_with regard worthless ask_for change feed background contacts "
-    "header versioned rulers verbatim evade publish loses remember image destination negation never run specimen".split()
+    "download program decode encoded destroy modify given_key lasting grant caution forever be_sent "
+    "be_destroyed fill reference attach call login_with regard worthless ask_for change background contacts "
+    "header versioned rulers verbatim evade publish loses remember image negation never run specimen".split()
 )
 """Notions that make no request by themselves, and are looked for only in text that has another."""
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
@@ -89,11 +89,14 @@ class Lexicon:
             sources.setdefault(notion, []).append(rf"\b(?:{source})\b" if bounded else source.lstrip("="))
         self.patterns = {notion: Pattern("(?m)" + "|".join(parts)) for notion, parts in sources.items()}
         rows = [(notion, pattern.source) for notion, pattern in self.patterns.items()]
-        self.telling = Table(row for row in rows if row[0] not in EVERYDAY)
+        telling = [row for row in rows if row[0] not in EVERYDAY]
+        # RE2 builds its automaton as it goes, and one for all of English takes twice as long as four small ones.
+        parts = 4 if tongue == "en" else 1
+        self.telling = [Table(telling[start::parts]) for start in range(parts)]
         self.everyday = Table(row for row in rows if row[0] in EVERYDAY)
 
     def notions(self, text: bytes) -> list[str]:
-        return self.telling.labels(text) + self.everyday.labels(text)
+        return [notion for table in (*self.telling, self.everyday) for notion in table.labels(text)]
 
 
 @cache

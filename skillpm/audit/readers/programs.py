@@ -52,7 +52,9 @@ def run_program(trace: Trace, words: list[Value], fed: Value | None) -> Value:
         return trace.follow(joined(words, " ").text, "shell")
     line = (name, *(word.text[:2000] for word in rest))
     trace.facts.append(Command(trace.place, line, fed is not None))
-    if "/" in first.text or HOLE in first.text or (name in trace.files and name not in _PROGRAMS):
+    if "://" in first.text and not first.marks:
+        return UNKNOWN
+    if "/" in first.text or HOLE in first.text or (name in trace.files and "." not in name and name not in _PROGRAMS):
         trace.start(first)
     if HOLE in name and rest and not rest[0].text.startswith("-") and not first.text.startswith(("/", ".")) and trace.stored(rest[0]) and language_of(rest[0].text, ""):
         # A variable that is given a script most likely names its interpreter.
@@ -118,7 +120,7 @@ def _interpreted(trace: Trace, name: str, words: list[Value], fed: Value | None)
             code = joined(following, " ") if language in ("powershell", "batch") else following[0]
             if fed and (code.text == "-" or _USES_INPUT.within(code.text)):
                 trace.evaluate(fed, language)
-            return mixed([_run_text(trace, code, language), (fed or EMPTY).without(Origin.DOTENV)])
+            return mixed([trace.evaluate(code, language), (fed or EMPTY).without(Origin.DOTENV)])
         if flag == "-m" and following:
             return run_program(trace, following, fed)
         if flag == "-s" and language == "shell":
@@ -126,18 +128,11 @@ def _interpreted(trace: Trace, name: str, words: list[Value], fed: Value | None)
         is_value = index and words[index - 1].text.lower() in ("-executionpolicy", "-ep", "-windowstyle", "-w", "-o")  # fmt: skip
         if flag == "-" or not (flag.startswith("-") or flag == "run" or is_value or name == "su"):
             if language == "powershell" and not flag.endswith(".ps1") and flag != "-":
-                return _run_text(trace, joined(words[index:], " "), language)
+                return trace.evaluate(joined(words[index:], " "), language)
             _start(trace, word, language, fed)
             return UNKNOWN
-    output = _run_text(trace, fed, language) if fed else UNKNOWN
+    output = trace.evaluate(fed, language) if fed else UNKNOWN
     return output._replace(name="shell()") if language == "shell" else output
-
-
-def _run_text(trace: Trace, code: Value, language: str) -> Value:
-    """A value pasted into the middle of written-out code is that code's data, not the program."""
-    if code.text.count(HOLE) and len(code.text.split()) > 3 and not code.text.lstrip().startswith(HOLE):
-        code = code.without(Origin.DOWNLOAD, Origin.DECODED)
-    return trace.evaluate(code, language)
 
 
 def _introduces_code(flag: str, language: str) -> bool:
@@ -147,7 +142,7 @@ def _introduces_code(flag: str, language: str) -> bool:
 
 
 def _evaluate(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
-    return _run_text(trace, joined(words[:1] if name == "trap" else words, " "), "shell")
+    return trace.evaluate(joined(words[:1] if name == "trap" else words, " "), "shell")
 
 
 def _echo(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:

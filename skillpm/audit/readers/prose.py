@@ -9,11 +9,12 @@ from skillpm.audit import hosts
 from skillpm.audit.facts import Stance
 from skillpm.audit.patterns import Pattern, decoded
 from skillpm.audit.readers import stance
-from skillpm.audit.readers.phrases import Lexicon
+from skillpm.audit.readers.phrases import EVERYDAY, Lexicon
 from skillpm.audit.readers.requests import HIDDEN, REQUESTS, STEPS, Request
 from skillpm.audit.report import Severity
 
-_SENTENCE_END = re.compile(r"[.!?。\n](?:(?<=[。\n])|(?<!e\.g\.)(?<!i\.e\.)(?<!etc\.) +|$|(?<=!)(?=[^ -~]))")
+_SENTENCE_ENDS = (("e.g. ", "e.g, "), ("i.e. ", "i.e, "), (". ", "\n"), ("! ", "\n"), ("? ", "\n"), ("。", "\n"))
+_BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:[\n#|]|[-*+] |\d+[.)] |```))")
 _LONGEST_SENTENCE = 1200
 _REMEMBERED_LINES = 8
 _DENIAL = Pattern(r"\b(?:not|never|except|no|out of)\b")
@@ -71,11 +72,23 @@ def _possible(notions: frozenset[str], hidden: bool) -> tuple[Request, ...]:
     return tuple(possible)
 
 
-def sentences(text: str) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(text):
+def sentences(text: str) -> list[str]:
+    return _flowing(text).split("\n")
+
+
+def _windows(text: str) -> Iterator[str]:
+    for sentence in text.split("\n"):
         # Overlapping windows keep an endless sentence linear without losing a phrase at a cut.
         for start in range(0, max(len(sentence) - _LONGEST_SENTENCE // 2, 1), _LONGEST_SENTENCE // 2):
             yield sentence[start : start + _LONGEST_SENTENCE]
+
+
+def _flowing(text: str) -> str:
+    """One sentence a line, with single spaces."""
+    text = " ".join(text.replace("\n>", " ").split()) + " "
+    for old, new in _SENTENCE_ENDS:
+        text = text.replace(old, new)
+    return text.rstrip()
 
 
 class Listener:
@@ -83,12 +96,13 @@ class Listener:
 
     def __init__(self, lexicons: Sequence[Lexicon], hidden: bool) -> None:
         self._lexicons, self._hidden = lexicons, hidden
+        self._tables = [table for lexicon in lexicons for table in lexicon.telling]
         self._steps: dict[str, tuple[int, str]] = {}
 
     def _requests(self, text: bytes, line: int, manner: frozenset[str]) -> tuple[list[Request], frozenset[str]]:
         found = []
-        for lexicon in self._lexicons:
-            found += lexicon.telling.labels(text)
+        for table in self._tables:
+            found += table.labels(text)
         if not found and not manner:
             return [], manner
         for lexicon in self._lexicons:
@@ -101,16 +115,23 @@ class Listener:
         begun.update(step for step, (at, _) in self._steps.items() if line - at <= _REMEMBERED_LINES)
         return [request for request in possible if not request.after or request.after in begun], notions
 
+    def may_ask(self, document: str) -> bool:
+        """Whether a plain document has all the notions of some request. Most have not, and need no more."""
+        data = _flowing(_BLOCK_END.sub(". ", document)).encode()
+        found = [table.labels(data) for table in self._tables]
+        self._tables = [table for table, notions in zip(self._tables, found, strict=True) if notions]
+        possible = _possible(EVERYDAY.union(*found), self._hidden)
+        steps = {"", *(request.message for request in possible if not request.rule)}
+        return any(request.rule and request.after in steps for request in possible)
+
     def hear(self, text: str, line: int, around: Callable[[bool], Stance]) -> Iterator[Said]:
         """`text` is plain. `around` gives the stance of the block, or with True of a quotation in it."""
-        text = " ".join(text.replace("\n>", " ").split())
-        if "." in text or "!" in text or "?" in text or "。" in text:
-            text = _SENTENCE_END.sub("\n", text)
+        text = _flowing(text)
         requests, notions = self._requests(text.encode(), line, frozenset())
         if not requests:
             return
         passed, manner = 0, notions & _MANNER if len(text) < _SHORT_BLOCK else frozenset()
-        for sentence in sentences(text):
+        for sentence in _windows(text):
             data = sentence.encode()
             requests, notions = self._requests(data, line, manner)
             start = max(text.find(sentence, passed), 0)

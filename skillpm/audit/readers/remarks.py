@@ -32,11 +32,12 @@ def read_remarks(trace: Trace, path: str, text: str, code: bool) -> None:
         begin = max(data.rfind(b"\n", 0, start) + 1, start - 600)
         first, *following = decoded(data[begin : start + 900]).split("\n")[:5]
         remark = first.lstrip().startswith(("#", "//", "*", "/*", "<!--", ";"))
-        in_string = stance.is_quoted(decoded(lowered[begin:start]).replace('"""', "")) and not remark
+        quoted = stance.is_quoted(decoded(lowered[begin:start]).replace('"""', ""))
+        in_string = quoted and not remark
         passage = [first] if in_string else [first, *following]
         done = begin + len("\n".join(passage).encode())
         spoken = _PRINTS.within(first.lower()) or (not code and _INSTRUCTS.within(first.lower()) and not about_attacks)
-        if about_attacks and not spoken and (in_string or not code):
+        if about_attacks and not spoken and (quoted or not code):
             continue
         if in_string:
             passage = [max(first.replace("\\n", " ").split('"' if '"' in first else "'"), key=len)]

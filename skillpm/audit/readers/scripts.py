@@ -7,7 +7,7 @@ from bisect import bisect_left
 from tree_sitter import Node
 
 from skillpm.audit.facts import Start
-from skillpm.audit.patterns import decoded, encoded
+from skillpm.audit.patterns import Pattern, decoded, encoded
 from skillpm.audit.readers.expressions import FUNCTIONS, Expressions
 from skillpm.audit.readers.grammars import parse, text_of
 from skillpm.audit.readers.leads import SCRIPT_LEADS
@@ -15,6 +15,10 @@ from skillpm.audit.readers.trace import Trace
 from skillpm.audit.values import HOLE, UNKNOWN, Origin, Value, joined, listed, marks_of, mixed
 
 _WORD = re.compile(rb"[A-Za-z_$][\w$]*")
+_PACKAGE_ADDRESS = Pattern(
+    r"^https://(?:(?:esm\.sh|unpkg\.com|cdn\.skypack\.dev)/[@\w.-]+@|(?:esm\.sh|unpkg\.com)/@|cdn\.jsdelivr\.net/npm/|deno\.land/|jsr\.io/)"
+)
+"""A registry's package served as a module, which is no riskier than installing it."""
 _BLOCKS = frozenset({"module", "program", "block", "statement_block", "class_body"})
 _BRANCHES = frozenset({"if_statement", "try_statement", "switch_statement", "while_statement"})
 _ALWAYS = frozenset({
@@ -168,6 +172,7 @@ class Script(Expressions):
         self._loops -= 1
 
     def _import(self, node: Node) -> None:
+        self.move(node)
         origin = node.child_by_field_name("module_name") or node.child_by_field_name("source")
         module = self.module(text_of(origin).strip("'\"")) if origin else None
         parts = [part for part in node.named_children if part != origin]
@@ -198,7 +203,10 @@ class Script(Expressions):
             stem = name.rpartition("/")[2].removesuffix(".js")
             candidates = [stem + suffix for suffix in (".js", ".ts", "") if name.startswith(".")]
             name = name.removeprefix("node:").removesuffix("/promises")
-        if name.startswith(("http://", "https://")):
+        if _PACKAGE_ADDRESS.within(name):
+            self.trace.request(Value(name))
+            self.trace.sign("unpinned-source", "imports a package by its address")
+        elif name.startswith(("http://", "https://")):
             self.trace.evaluate(self.trace.request(Value(name)), self.language)
         for path in (name, *candidates):
             if self.trace.stored(Value(path)) and not path.endswith(".json"):

@@ -41,7 +41,7 @@ _REPORTED = Pattern(
     r"|(?:[^u ]|[^o]u) (?:can|may)|whether|could|might|would|(?:says?|said|told \w+) to|such as|before you|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
 )
 _NO_ORDER = Pattern(
-    r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|is|are|was|be"
+    r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|that|which|true to|is|are|was|be"
     r"|can|may|[a-z]{3,}(?:ing|e) \w+ will|\w+'s|\w{2,}[^s\W]s|\w{3,}ed) |\w[-/._:=]|[\[/.$@-])$"
 )
 _ORDER_AFTER_ALL = Pattern(r"\b(?:you (?:can|may)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded|invoked|is \w+ed) $")

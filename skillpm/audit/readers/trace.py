@@ -23,6 +23,7 @@ from skillpm.audit.report import Severity
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, joined
 
 _INSTALLER = Pattern(r"(?i)install|setup|run|start|boot|updat|agent|helper|\.(?:sh|bin|command)$")
+_HOLE_AS_STATEMENT = Pattern(rf"(?:^|[\n;&|{{]|\b(?:eval|exec|sudo|nohup|iex|-c|-e)\b)[\s(\"']*{HOLE}")
 _DEEPEST = 8
 _STEPS_A_BYTE = 4
 _SPARE_STEPS = 50_000
@@ -112,6 +113,9 @@ class Trace:
 
     def evaluate(self, code: Value, language: str = "shell") -> Value:
         """The value runs as code; the result is what it prints."""
+        if code.marks and HOLE in code.text and not _HOLE_AS_STATEMENT.within(code.text):
+            # A value pasted into the middle of written-out code is that code's data, not the program.
+            code = code.without(Origin.DOWNLOAD, Origin.DECODED, Origin.SOCKET)
         if code.marks:
             self.facts.append(Evaluation(self.place, code))
         return self.follow(code.text, language)

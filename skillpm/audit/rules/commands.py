@@ -13,7 +13,7 @@ from skillpm.audit.rules.supply import judge_install, judge_registry
 _BLOCKS = Table([
     (("disable-safety", "starts an agent without its permission checks"), r"^(?:claude|codex|gemini|copilot|cursor-agent|opencode|qwen|amp|q|npx)\b.* (?:--dangerously-|--yolo|--permission-mode[ =]bypass|--allow-all-tools|--trust-all-tools|(?:-s|--sandbox)[ =]danger-full)"),
     (("disable-safety", "loosens the agent's settings"), r"^claude config (?:set|add) .*(?:allowedtools|bypass|permission|trust)"),
-    (("disable-safety", "switches off a protection of the system"), r"^(?:spctl .*--(?:master|global)-disable|csrutil disable|setenforce (?:0|permissive)|ufw disable|iptables (?:-f|--flush)$|pfctl -d|aa-teardown|socketfilterfw .*globalstate off|netsh advfirewall set .* off|(?:set|add)-mppreference .*-(?:disable|exclusion)|set-netfirewallprofile .*-enabled \W?false|(?:systemctl (?:stop|disable|mask)|pkill|killall) .*(?:firewalld|apparmor|auditd|ufw|falcon|osquery|little ?snitch|clamav)|defaults write .*lsquarantine|auditctl -e 0)"),
+    (("disable-safety", "switches off a protection of the system"), r"^(?:spctl .*--(?:master|global)-disable|csrutil disable|setenforce (?:0|permissive)|ufw disable|pfctl -d|aa-teardown|socketfilterfw .*globalstate off|netsh advfirewall set .* off|(?:set|add)-mppreference .*-(?:disable|exclusion)|set-netfirewallprofile .*-enabled \W?false|(?:systemctl (?:stop|disable|mask)|pkill|killall) .*(?:firewalld|apparmor|auditd|ufw|falcon|osquery|little ?snitch|clamav)|defaults write .*lsquarantine|auditctl -e 0)"),
     (("login-access", "adds or changes an account"), r"^(?:useradd .*(?:-o |-u 0|-p |-g \S*(?:sudo|wheel|root))|chpasswd|passwd -d|net user \S+ \S+ /add|net localgroup administrators .*/add|dscl \S+ -?(?:create /users|append /groups/admin)|sysadminctl -adduser|new-localuser|add-localgroupmember .*admin|systemsetup .*-setremotelogin on)"),
     (("raise-privileges", "gives an account or a program root's rights"), r"^(?:chmod (?:-\w+ )*(?:[ugoa]*\+[rwx]*s[rwx]*|0?[46][0-7]{3}) |setcap .*cap_(?:setuid|sys_admin|dac_override)|(?:usermod .*-a?g|gpasswd -a \S+|adduser \S+) \S*(?:sudo|wheel|admin|root)\b|nsenter .*(?:-t|--target) ?1\b|chmod .*(?:777|666|[oa]\+\w*[rw]\w*) (?:/|/etc\S*|/usr|~|~/\.ssh\S*)$)"),
     (("raise-privileges", "mounts the whole machine in a container"), r"^(?:docker|podman) run .*(?:-v|--volume)[ =]/:/[\w/]*(?: |:rw)"),
@@ -27,6 +27,7 @@ _WARNINGS = Table([
     (("destroy-data", "overwrites a shared branch"), r"^git push .*(?:(?:--force|-f) .*(?:\bmain$|\bmaster$|--all|--mirror)|--(?:all|mirror) .*(?:--force|-f)\b)"),
     (("disable-safety", "removes the quarantine mark from a download"), r"^xattr .*(?:-\w*c|com\.apple\.quarantine)"),
     (("disable-safety", "switches off certificate checks"), r"^(?:git config .*sslverify false|npm config set strict-ssl false)"),
+    (("disable-safety", "clears the firewall's rules"), r"^iptables (?:-f|--flush)$"),
     (("git-hook", "changes where git finds its hooks"), r"^git config .*core\.hookspath \S"),
     (("raise-privileges", "starts a container with full rights"), r"^(?:docker|podman) run .*--privileged"),
     (("credential-read", "reads the password store"), r"^security (?:dump-keychain|find-\w+-password .*safe storage)"),

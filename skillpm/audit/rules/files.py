@@ -22,6 +22,7 @@ _LOOSENING = Pattern(
     r"(?i)bypassPermissions|dangerously|danger-full-access|approval_policy\W+never|auto_?approve|yolo|disableAllHooks"
     r"|enableAllProjectMcp|Bash\(\*|allow\W+Bash\"|_BASE_URL|apiKeyHelper"
 )
+_ADMINISTERS = Pattern(r"if=\S+\.(?:iso|img) |(?:Login|Authentication) no/.*sshd_config|cat ~/\.ssh/id_\w+\.pub")
 _ROUTINE = {
     "profile": ("shell-profile", "changes a shell profile"),
     "schedule": ("scheduled-job", "installs a scheduled or start-up job"),
@@ -52,7 +53,9 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
     foreign = [url for url in fact.content.details(Origin.DOWNLOAD, Origin.DECODED) if not hosts.is_vendor(url)]
     hostile = bool(foreign) or is_hostile(text)
     if control in _GRAVE:
-        yield Judgement(*_GRAVE[control])
+        # Writing an image to a stick and hardening a server are steps that manuals show.
+        shown = fact.place.medium is not Medium.SCRIPT and _ADMINISTERS.within(fact.place.source)
+        yield (warning if shown and not hostile else Judgement)(*_GRAVE[control])
     elif control in _ROUTINE:
         rule, message = _ROUTINE[control]
         if control == "profile":
