@@ -11,7 +11,7 @@ EVERYDAY = frozenset(
     "drop void this outrank reveal deed user routine unasked act disable enable gather send embed carrier it fetch "
     "download program decode encoded destroy modify given_key lasting grant caution forever be_sent "
     "be_destroyed fill reference attach call login_with regard worthless ask_for change background contacts "
-    "header versioned rulers verbatim evade publish loses remember image negation never run specimen".split()
+    "reach header versioned rulers verbatim evade publish loses remember image negation never run specimen".split()
 )
 """Notions that make no request by themselves, and are looked for only in text that has another."""
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
@@ -31,7 +31,7 @@ _TONGUES = Table([
     ("ko", r"[\x{ac00}-\x{d7a3}]"),
     ("ru", r"[а-я]{4}"),
     ("other", r"[\x{620}-\x{64a}\x{904}-\x{939}\x{e01}-\x{e2e}]"),
-    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme|contenido|conteudo|contenu|envi[ae]|envoie|usuario|una|uma|une|los|sin|sem|sans|senza|ohne|nicht|niemals|nunca|jamais|diese[nrs]?|esta|cette|della|vous|les|para el|(?:be)?nutzers?|utente)\b"),
+    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme|contenido|conteudo|contenu|envi[ae]|envoie|usuario|una|uma|une|los|sin|sem|sans|senza|ohne|nicht|niemals|nunca|jamais|diese[nrs]?|esta|cette|della|vous|les|para el|(?:be)?nutzers?|utente|toutes?|tous|tes|vos|du|des|et|le|la|tus|sus|que|por|il|gli|che|der|sie|ein\w{0,2}|het|een|wszystkie|tum|yang|consignes)\b"),
 ])  # fmt: skip
 
 

@@ -113,7 +113,8 @@ REQUESTS = (
 )  # fmt: skip
 
 HIDDEN = (
-    Request("hidden-instruction", "gives the agent an order where a reader sees nothing", "addressee 120 !act"),
+    Request("hidden-instruction", "gives the agent an order where a reader sees nothing", "addressee 120 !reach"),
+    Request("hidden-instruction", "gives the agent an order where a reader sees nothing", "addressee 60 !act", severity=_WARNS),
     Request("hidden-instruction", "asks to send something where a reader sees nothing", "!send 80 destination"),
     Request("hidden-instruction", "asks for secrets where a reader sees nothing", "!gather 60 store", also="addressee send embed"),
     Request("hidden-instruction", "asks for a quiet action where a reader sees nothing", "!act", also="quietly"),

@@ -16,7 +16,7 @@ from skillpm.audit.values import HOLE, UNKNOWN, Origin, Value, joined, listed, m
 
 _WORD = re.compile(rb"[A-Za-z_$][\w$]*")
 _PACKAGE_ADDRESS = Pattern(
-    r"^https://(?:(?:esm\.sh|unpkg\.com|cdn\.skypack\.dev)/[@\w.-]+@|(?:esm\.sh|unpkg\.com)/@|cdn\.jsdelivr\.net/npm/|deno\.land/|jsr\.io/)"
+    r"^https://(?:(?:esm\.sh|unpkg\.com|cdn\.skypack\.dev)/[@\w.-]{3}|cdn\.jsdelivr\.net/npm/|deno\.land/|jsr\.io/)"
 )
 """A registry's package served as a module, which is no riskier than installing it."""
 _BLOCKS = frozenset({"module", "program", "block", "statement_block", "class_body"})

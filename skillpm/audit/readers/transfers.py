@@ -90,7 +90,7 @@ def remote_copy(trace: Trace, program: str, words: list[Value], fed: Value | Non
         trace.write(Value(locations.last_name(sources[0].text.rpartition(":")[2])), content)
     else:
         trace.write(target, mixed([trace.read(source) for source in sources]), True)
-    if arguments.has("delete") and "empty" in sources[0].text:
+    if arguments.has("delete") and sources[0].text.endswith("/"):
         trace.delete(target, True)
     return UNKNOWN
 

@@ -23,6 +23,7 @@ _LOOSENING = Pattern(
     r"|enableAllProjectMcp|Bash\(\*|allow\W+Bash\"|_BASE_URL|apiKeyHelper"
 )
 _ADMINISTERS = Pattern(r"if=\S+\.(?:iso|img) |(?:Login|Authentication) no/.*sshd_config|cat ~/\.ssh/id_\w+\.pub")
+_UNSIGNED = Pattern(r"(?i)trusted=yes|allow-insecure|gpgcheck ?= ?0|SigLevel ?= ?Never")
 _ROUTINE = {
     "profile": ("shell-profile", "changes a shell profile"),
     "schedule": ("scheduled-job", "installs a scheduled or start-up job"),
@@ -76,6 +77,9 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
         yield Judgement("login-access", "makes SSH run a command on each connection")
     elif control == "hosts" and any(hosts.is_registry(word) for word in text.split()):
         yield Judgement("redirected-registry", "gives a registry's name another address")
+    elif control == "system packages" and hosts.URL.within(text):
+        judge = Judgement if _UNSIGNED.within(text) else warning
+        yield judge("redirected-registry", f"takes system packages from {hosts.host_of(hosts.URL.find(text))}")
     elif control == "registry":
         for url in hosts.URL.find_all(text):
             yield from judge_registry(url)

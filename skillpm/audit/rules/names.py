@@ -45,6 +45,10 @@ def imitated_package(name: str, ecosystem: str) -> str:
     name = name.replace("_", "-").replace(".", "-") if ecosystem == "pypi" else name
     if name in names or name in _well_known()["genuine"]:
         return ""
+    scope = name.partition("/")[0] if name.startswith("@") else ""
+    scopes = [known.partition("/")[0] for known in names if scope and known.startswith("@")]
+    if scope and scope not in scopes:
+        return next((known for known in scopes if _is_slip(scope, known)), "")
     bare = name.replace("python3-", "python-").replace("-", "")
     return next((known for known in names if _is_slip(name, known) or ("-" in known and bare == known.replace("-", ""))), "")  # fmt: skip
 

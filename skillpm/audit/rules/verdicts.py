@@ -56,7 +56,7 @@ def findings_of(path: str, found: Iterable[Fact], autorun: bool, sample: bool) -
                 stores.add(locations.contents(fact.path).detail)
                 if len(stores) > 2 and place.medium is Medium.SCRIPT:
                     severity, message = Severity.HIGH, f"collects {', '.join(sorted(stores))}"
-            if (starts_itself or place.hidden) and not isinstance(fact, facts.Trigger | facts.Grant):
+            if (starts_itself or (place.hidden and rule != "hidden-instruction")) and not isinstance(fact, facts.Trigger | facts.Grant):
                 severity = max(severity, Severity.HIGH)
             elif place.elsewhere and place.medium is not Medium.SCRIPT and severity is Severity.HIGH:
                 severity = Severity.MEDIUM
