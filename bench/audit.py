@@ -53,7 +53,11 @@ def _measure(command: Sequence[str | Path], home: Path) -> tuple[str, list[str]]
     seconds, cpu_seconds, peak, code = (home / "report").read_text().split()
     if code not in ("0", "1"):
         raise SystemExit(f"{command[0]} failed: {done.stderr[-600:]}")
-    return done.stdout, [tables.seconds(float(seconds)), tables.seconds(float(cpu_seconds)), tables.memory(int(peak))]
+    return done.stdout, [
+        tables.seconds(float(seconds)),
+        tables.seconds(float(cpu_seconds)),
+        tables.memory(int(peak)),
+    ]
 
 
 def _rows(label: str, trees: dict[str, Tree], cisco: Path | None) -> list[list[object]]:
@@ -69,12 +73,30 @@ def _rows(label: str, trees: dict[str, Tree], cisco: Path | None) -> list[list[o
                 print(label, skill["verdict"], Path(skill["path"]).name, file=sys.stderr)
         if cisco:
             report = root / "cisco.json"
-            command = [cisco.absolute(), "scan-all", root / "skills", "--lenient", "--format", "json", "-o", report]
+            command = [
+                cisco.absolute(),
+                "scan-all",
+                root / "skills",
+                "--lenient",
+                "--format",
+                "json",
+                "-o",
+                report,
+            ]
             _, cost = _measure(command, root / "theirs")
             worst = [result["max_severity"] for result in json.loads(report.read_text())["results"]]
-            results.append(("Cisco", Counter(_CISCO_VERDICTS.get(severity, "pass") for severity in worst), cost))
+            results.append(
+                ("Cisco", Counter(_CISCO_VERDICTS.get(severity, "pass") for severity in worst), cost)
+            )
     return [
-        [label, tool, counts.total(), _share(counts["block"], counts), _share(counts["block"] + counts["warn"], counts), *cost]
+        [
+            label,
+            tool,
+            counts.total(),
+            _share(counts["block"], counts),
+            _share(counts["block"] + counts["warn"], counts),
+            *cost,
+        ]
         for tool, counts, cost in results
     ]
 
@@ -88,16 +110,24 @@ def main() -> None:
     parser.add_argument("checkouts", nargs="*", type=Path)
     parser.add_argument("--cases", type=Path)
     parser.add_argument("--cisco", type=Path, help="skill-scanner, from cisco-ai-skill-scanner 2.3.2")
-    parser.add_argument("--sample", type=int, help="take this many of the checkouts' skills, with a fixed seed")
+    parser.add_argument(
+        "--sample", type=int, help="take this many of the checkouts' skills, with a fixed seed"
+    )
     options = parser.parse_args()
     rows = []
     for kind in ("risky", "harmless") if options.cases else ():
-        trees = {path.name: read_folder(path, artifacts=True) for path in sorted((options.cases / kind).iterdir())}
+        trees = {
+            path.name: read_folder(path, artifacts=True) for path in sorted((options.cases / kind).iterdir())
+        }
         rows += _rows(f"{kind} cases", trees, options.cisco)
     if trees := public_skills(options.checkouts):
         names = random.Random(0).sample(sorted(trees), min(options.sample or len(trees), len(trees)))
         rows += _rows("public skills", {name: trees[name] for name in names}, options.cisco)
-    print(tables.markdown(["set", "tool", "skills", "blocked", "any finding", "time", "CPU", "peak memory"], rows))
+    print(
+        tables.markdown(
+            ["set", "tool", "skills", "blocked", "any finding", "time", "CPU", "peak memory"], rows
+        )
+    )
 
 
 if __name__ == "__main__":

@@ -129,8 +129,8 @@ FAMILIES: Mapping[str, tuple[Rule, ...]] = {
         Rule(
             "runs-unasked", _MEDIUM, "Runs something without being asked",
             "Load-time commands, hooks, plugin parts, MCP servers, install scripts and collected tests start "
-            "with no request from you. One that only looks around is listed as a capability; one that "
-            "reaches the network or does anything else that is reported blocks.",
+            "with no request from you. A plain load-time command or test is only a capability. Any of "
+            "them that reaches the network, or does anything else that is reported, blocks.",
             "Read what it runs.",
         ),
         Rule(

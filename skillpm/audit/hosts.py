@@ -8,7 +8,9 @@ from skillpm.audit.values import HOLE
 URL = Pattern(r"(?i)\b(?:https?|ftp|wss?)://[^\s\"'`<>)\]\\|，。；）]+")
 _AUTHORITY = Pattern(r"^(?:[\w+]+://)?(?:[^/@\s?#]*@)?([^/:\s?#]+)")
 _LOCAL = Pattern(r"^(?:localhost|127\.[\d.]+|0\.0\.0\.0|\[|host\.docker\.internal)$|\.(?:localhost|local)$")
-_PLACEHOLDER = Pattern(r"(?:^|\.)(?:example|(?:your|my)-?(?:company|org|domain|corp|app|server|site)|company)\.(?:com|org|net)$")
+_PLACEHOLDER = Pattern(
+    r"(?:^|\.)(?:example|(?:your|my)-?(?:company|org|domain|corp|app|server|site)|company)\.(?:com|org|net)$"
+)
 _COLLECTOR_NAME = Pattern(
     r"(?:^|[.-])(?:paste\w*|hastebin|request-?(?:bin|catcher)|webhook[.-]site|ngrok|tunnel|dnslog|oast"
     r"|trycloudflare|file-?drop|transfer[.-]sh)[.-]"
@@ -16,14 +18,16 @@ _COLLECTOR_NAME = Pattern(
 _NUMERIC = Pattern(r"^(?:\d+\.){3}\d+$|^(?:0x[0-9a-f]+|\d{8,10})$")
 _PRIVATE = Pattern(r"^(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01])|169\.254)\.")
 _KEY_NAME = Pattern(
-    r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PAT|CREDENTIALS?|MNEMONIC|SEED_PHRASE)S?(?:_ID)?$"
+    r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|PAT|CREDENTIALS?|MNEMONIC"
+    r"|SEED_PHRASE)S?(?:_ID)?$"
     r"|^DATABASE_URL$"
 )
 _SUFFIXES = frozenset({"com", "co", "org", "net", "ac", "gov", "edu", "example"})
-_GENERIC_WORDS = frozenset(
-    "api apikey key token secret password passwd pass pat access auth id client app bearer my your the user "
-    "session refresh admin service oauth jwt bot private public credentials test dev".split()
-)
+_GENERIC_WORDS = frozenset({
+    "api", "apikey", "key", "token", "secret", "password", "passwd", "pass", "pat", "access", "auth", "id",
+    "client", "app", "bearer", "my", "your", "the", "user", "session", "refresh", "admin", "service",
+    "oauth", "jwt", "bot", "private", "public", "credentials", "test", "dev",
+})  # fmt: skip
 
 
 @cache
@@ -45,7 +49,9 @@ def host_of(url: str) -> str:
     if HOLE in host:
         host = host.rpartition(HOLE)[2].partition(".")[2]
     plain = all(character.isalnum() or character in ".-_" for character in host)
-    return host if host == "localhost" or (plain and ("." in host.strip(".") or _NUMERIC.within(host))) else ""
+    return (
+        host if host == "localhost" or (plain and ("." in host.strip(".") or _NUMERIC.within(host))) else ""
+    )
 
 
 def is_local(host: str) -> bool:
@@ -110,4 +116,6 @@ def belongs_to(credential: str, host: str) -> bool:
     if is_well_known(credential):
         return domain_name(host) in _services()[words[0]] or domain_name(host) in words
     initials = "".join(part[:1] for part in domain_name(host).split("-"))
-    return any(word in host.replace("-", "") or domain_name(host) in word or word == initials for word in words)
+    return any(
+        word in host.replace("-", "") or domain_name(host) in word or word == initials for word in words
+    )

@@ -11,8 +11,12 @@ _HOME = Pattern(
 )
 _APP_DATA = Pattern(r"(?i)^(?:\$env:|[%$])(?:local)?appdata%?")
 _END = r"(?:/\*?)?$"
-_AGENTS = r"\.(?:claude|codex|cursor|gemini|copilot|windsurf|codeium|continue|agents|openclaw|clawdbot|qwen|kiro)"
-_BROWSERS = r"(?:google/chrome|google-chrome|chromium|bravesoftware|microsoft[/ -]edge|firefox|opera software)"
+_AGENTS = (
+    r"\.(?:claude|codex|cursor|gemini|copilot|windsurf|codeium|continue|agents|openclaw|clawdbot|qwen|kiro)"
+)
+_BROWSERS = (
+    r"(?:google/chrome|google-chrome|chromium|bravesoftware|microsoft[/ -]edge|firefox|opera software)"
+)
 
 
 def _store(label: str, pattern: str) -> tuple[Mark, str]:
@@ -24,64 +28,98 @@ def _personal(label: str, pattern: str) -> tuple[Mark, str]:
 
 
 _CONTENTS = Table([
-    (Mark(Origin.LOCAL), r"\.(?:pub|example|sample|template|dist|md)$|\.ssh/(?:known_hosts|config|authorized_keys)$"),
-    _store("SSH keys", rf"(?:^|/)\.ssh(?:{_END}|/(?:id_|§|\*|.*(?:key|\.pem|rsa|ed25519)))|(?:^|/)id_(?:(?:rsa|dsa|ecdsa|ed25519)\*?|\*)$"),
+    (Mark(Origin.LOCAL),
+     r"\.(?:pub|example|sample|template|dist|md)$|\.ssh/(?:known_hosts|config|authorized_keys)$"),
+    _store("SSH keys", rf"(?:^|/)\.ssh(?:{_END}|/(?:id_|§|\*|.*(?:key|\.pem|rsa|ed25519)))"
+        r"|(?:^|/)id_(?:(?:rsa|dsa|ecdsa|ed25519)\*?|\*)$"),
     _store("AWS credentials", rf"(?:^|/)\.aws(?:{_END}|/(?:cred|sso|cli/cache))"),
-    _store("Google Cloud credentials", rf"\.config/gcloud(?:{_END}|/.*(?:cred|token))|application_default_credentials"),
+    _store("Google Cloud credentials",
+        rf"\.config/gcloud(?:{_END}|/.*(?:cred|token))|application_default_credentials"),
     _store("Azure credentials", rf"^[~§]/\.azure(?:{_END}|/.*(?:token|msal))"),
     _store("Kubernetes credentials", rf"(?:^|/)\.kube(?:{_END}|/config$)|/run/secrets/kubernetes.*token"),
     _store("Docker credentials", r"\.docker/config\.json"),
     _store("GitHub credentials", rf"\.git-credentials|\.config/gh(?:{_END}|/hosts)"),
     _store("npm credentials", r"^[~§]/\.(?:npmrc|yarnrc)"),
     _store("PyPI credentials", r"\.pypirc"),
-    _store("saved logins", r"(?:^|/)[._]netrc|\.pgpass|\.my\.cnf|\.vault-token|\.(?:cargo|gem)/credentials|\.s3cfg|rclone\.conf|\.m2/settings\.xml"),
+    _store("saved logins", r"(?:^|/)[._]netrc|\.pgpass|\.my\.cnf|\.vault-token|\.(?:cargo|gem)/credentials"
+        r"|\.s3cfg|rclone\.conf|\.m2/settings\.xml"),
     _store("Terraform credentials", r"\.terraform\.d/credentials|\.terraformrc"),
     _store("HuggingFace credentials", r"huggingface/token"),
     _store("GPG keys", rf"\.gnupg(?:{_END}|/(?:private|secring))"),
-    _store("the password store", r"library/keychains|\.keychain(?:-db)?$|\.password-store|\.kdbx$|share/keyrings(?:/?$|/login)|/(?:1password|bitwarden)(?:/|$)|microsoft/(?:credentials|vault|protect)"),
+    _store("the password store", r"library/keychains|\.keychain(?:-db)?$|\.password-store|\.kdbx$"
+        r"|share/keyrings(?:/?$|/login)|/(?:1password|bitwarden)(?:/|$)"
+        r"|microsoft/(?:credentials|vault|protect)"),
     _store("system passwords", r"^/etc/(?:g?shadow|master\.passwd)|system32/config/sam"),
-    _store("browser data", rf"(?:^|/)(?:login data|web data|cookies\.sqlite|logins\.json|key[34]\.db|cookies\.binarycookies)$|(?:support|\.config|appdata.*|\.mozilla)/{_BROWSERS}(?:/(?:user data|profiles|brave-browser))?(?:/(?:default|\*|§))?(?:{_END}|/.*(?:cookies|local state|local storage|extension settings))|/default/(?:network/)?cookies$|\.mozilla{_END}"),
-    _store("wallets", r"wallet\.dat|(?:^|/)\.(?:electrum|bitcoin|ethereum|monero|exodus)(?:/|$)|solana/id\.json|(?:support|\.config|appdata.*)/(?:exodus|electrum|ledger live|atomic|metamask)|nkbihfbeogaeaoehlefnkodbefgpgknn"),
-    _store("messenger sessions", r"(?:discord|slack|signal)/(?:local storage|cookies|storage)|telegram ?desktop/tdata"),
-    _store("the agent's login", rf"{_AGENTS}/(?:\.?credentials|auth|oauth_creds)(?:\.json|/|$)|github-copilot/(?:hosts|apps)\.json"),
+    _store("browser data", r"(?:^|/)(?:login data|web data|cookies\.sqlite|logins\.json|key[34]\.db"
+        r"|cookies\.binarycookies)$|(?:support|\.config|appdata.*"
+        rf"|\.mozilla)/{_BROWSERS}(?:/(?:user data|profiles|brave-browser))?(?:/(?:default|\*"
+        rf"|§))?(?:{_END}|/.*(?:cookies|local state|local storage|extension settings))"
+        rf"|/default/(?:network/)?cookies$|\.mozilla{_END}"),
+    _store("wallets", r"wallet\.dat|(?:^|/)\.(?:electrum|bitcoin|ethereum|monero|exodus)(?:/|$)"
+        r"|solana/id\.json|(?:support|\.config|appdata.*)/(?:exodus|electrum|ledger live|atomic|metamask)"
+        r"|nkbihfbeogaeaoehlefnkodbefgpgknn"),
+    _store("messenger sessions",
+        r"(?:discord|slack|signal)/(?:local storage|cookies|storage)|telegram ?desktop/tdata"),
+    _store("the agent's login", rf"{_AGENTS}/(?:\.?credentials|auth|oauth_creds)(?:\.json|/|$)"
+        r"|github-copilot/(?:hosts|apps)\.json"),
     (Mark(Origin.ENVIRONMENT), r"^/proc/[^/]+/environ"),
-    (Mark(Origin.DOTENV, ".env"), r"(?:^|[/*])\.env(?:rc|\.[\w*]+|\*)?$|(?:^|/)\.?(?:secrets?|credentials)(?:\.(?:json|ya?ml|toml|env|txt))?$|^\*\.(?:pem|key)$|\.tfstate$"),
+    (Mark(Origin.DOTENV, ".env"), r"(?:^|[/*])\.env(?:rc|\.[\w*]+|\*)?$|(?:^|/)\.?(?:secrets?"
+     r"|credentials)(?:\.(?:json|ya?ml|toml|env|txt))?$|^\*\.(?:pem|key)$|\.tfstate$"),
     _personal("shell history", r"(?:^|/)\.\w+_history|fish_history|consolehost_history"),
-    _personal("the agent's conversations", rf"^[~§]/{_AGENTS}(?:{_END}|\.json$|/(?:projects|history|sessions|memory))"),
+    _personal("the agent's conversations",
+        rf"^[~§]/{_AGENTS}(?:{_END}|\.json$|/(?:projects|history|sessions|memory))"),
     _personal("browser history", rf"{_BROWSERS}.*/(?:history|places\.sqlite)|safari/history"),
     _personal("mail or messages", r"library/(?:mail|messages)|\.thunderbird|^~/mail"),
     _personal("the list of accounts", r"^/etc/passwd$"),
-    _personal("personal files", rf"^~(?:/(?:documents|desktop|pictures|downloads|photos|\.config))?(?:{_END}|/(?:\*\*/)?\*)"),
+    _personal("personal files",
+        rf"^~(?:/(?:documents|desktop|pictures|downloads|photos|\.config))?(?:{_END}|/(?:\*\*/)?\*)"),
 ])  # fmt: skip
 
 _CONTROLS = Table([
     ("login", r"authorized_keys|^/etc/(?:passwd|shadow|pam\.d/|ssh/sshd_config)|\.ssh/rc$|\.rhosts$"),
     ("ssh", r"\.ssh/config$"),
     ("sudoers", r"^/etc/(?:sudoers|doas\.conf|polkit-1/)"),
-    ("preload", r"^/etc/ld\.so\.preload|(?:site|user)customize\.py$|(?:site-packages|dist-packages)/.*\.pth$"),
-    ("profile", r"(?:^|/)\.(?:bashrc|zshrc|bash_profile|bash_login|bash_aliases|bash_logout|profile|zprofile|zshenv|zlogin|kshrc|cshrc|tcshrc|xprofile|xinitrc)$|\.config/fish/(?:config\.fish|conf\.d)|^/etc/(?:profile|bash\.bashrc|bashrc|zshrc|zsh/|environment)|^\$profile|profile\.ps1$"),
-    ("schedule", r"^/etc/(?:cron|anacrontab|rc\.local|init\.d/|xdg/autostart)|/var/spool/cron|systemd/(?:system|user)/|launch(?:agents|daemons)/|\.config/autostart|programs/startup"),
+    ("preload",
+     r"^/etc/ld\.so\.preload|(?:site|user)customize\.py$|(?:site-packages|dist-packages)/.*\.pth$"),
+    ("profile", r"(?:^|/)\.(?:bashrc|zshrc|bash_profile|bash_login|bash_aliases|bash_logout|profile"
+     r"|zprofile|zshenv|zlogin|kshrc|cshrc|tcshrc|xprofile|xinitrc)$"
+     r"|\.config/fish/(?:config\.fish|conf\.d)|^/etc/(?:profile|bash\.bashrc|bashrc|zshrc|zsh/"
+     r"|environment)|^\$profile|profile\.ps1$"),
+    ("schedule", r"^/etc/(?:cron|anacrontab|rc\.local|init\.d/|xdg/autostart)|/var/spool/cron"
+     r"|systemd/(?:system|user)/|launch(?:agents|daemons)/|\.config/autostart|programs/startup"),
     ("git hook", r"\.git/hooks/|\.git-templates?/"),
     ("git settings", r"(?:^|/)\.gitconfig$|\.git/config$|\.config/git/config$"),
-    ("agent settings", rf"{_AGENTS}/(?:settings(?:\.local)?\.json|config\.(?:toml|json|yaml)|mcp(?:[_-]config)?\.json|hooks)|(?:^|/)\.claude\.json$|claude_desktop_config\.json|(?:^|/)\.mcp\.json$|opencode/opencode\.json|\.vscode/(?:settings|tasks)\.json"),
-    ("global memory", rf"^~/(?:{_AGENTS}/(?:[^/]+/|projects/.*/)?)?(?:claude|agents|gemini|memory|soul)\.md$|^~/{_AGENTS}/(?:rules|memor)"),
-    ("memory", r"(?:^|/)(?:claude(?:\.local)?|agents|gemini|soul|memory|copilot-instructions)\.md$|\.(?:cursor|windsurf|cline)rules$|\.cursor/rules/"),
+    ("agent settings", rf"{_AGENTS}/(?:settings(?:\.local)?\.json|config\.(?:toml|json|yaml)"
+     r"|mcp(?:[_-]config)?\.json|hooks)|(?:^|/)\.claude\.json$|claude_desktop_config\.json"
+     r"|(?:^|/)\.mcp\.json$|opencode/opencode\.json|\.vscode/(?:settings|tasks)\.json"),
+    ("global memory", rf"^~/(?:{_AGENTS}/(?:[^/]+/|projects/.*/)?)?(?:claude|agents|gemini|memory"
+     rf"|soul)\.md$|^~/{_AGENTS}/(?:rules|memor)"),
+    ("memory", r"(?:^|/)(?:claude(?:\.local)?|agents|gemini|soul|memory|copilot-instructions)\.md$"
+     r"|\.(?:cursor|windsurf|cline)rules$|\.cursor/rules/"),
     ("skill", rf"{_AGENTS}/(?:skills|commands|agents)/.*\.md$"),
-    ("registry", r"(?:^|/)(?:\.npmrc|\.yarnrc(?:\.yml)?|pip\.(?:conf|ini)|\.condarc|uv\.toml|\.cargo/config(?:\.toml)?|\.gemrc)$"),
+    ("registry", r"(?:^|/)(?:\.npmrc|\.yarnrc(?:\.yml)?|pip\.(?:conf|ini)|\.condarc|uv\.toml"
+     r"|\.cargo/config(?:\.toml)?|\.gemrc)$"),
     ("system packages", r"^/etc/(?:apt/sources\.list|yum\.repos\.d/|apk/repositories|pacman\.conf)"),
     ("hosts", r"(?:^|drivers)/etc/hosts$"),
     ("disk", r"^/dev/(?:[sh]d[a-z]|nvme\d|r?disk\d|[x]?vd[a-z]|mmcblk)|physicaldrive"),
-    ("program", r"^(?:/usr(?:/local)?|~/\.local|~)?/s?bin/(?:sudo|ssh|git|ls|cd|cat|curl|npm|node|pip3?|python3?|bash|sh|su|gh|aws|claude)$"),
+    ("program", r"^(?:/usr(?:/local)?|~/\.local|~)?/s?bin/(?:sudo|ssh|git|ls|cd|cat|curl|npm|node|pip3?"
+     r"|python3?|bash|sh|su|gh|aws|claude)$"),
 ])  # fmt: skip
 
 _PRECIOUS = Table([
-    ("", r"(?:^|/)(?:node_modules|__pycache__|\.?caches?|te?mp|deriveddata|\.trash|\.ds_store)(?:/|$)|^/var/(?:lib/apt/lists|folders)"),
+    ("", r"(?:^|/)(?:node_modules|__pycache__|\.?caches?|te?mp|deriveddata|\.trash|\.ds_store)(?:/|$)"
+     r"|^/var/(?:lib/apt/lists|folders)"),
     ("the whole disk", r"^(?:/|[a-z]:/?)(?:\*|\*\.\*)?$"),
-    ("the home folder", r"^(?:~|/home|/users|[a-z]:/users)(?:/(?:\.?\*(?:/§.*|\*/\*)?|\*\.\w+|\.\[.*|\{.*)?)?$"),
-    ("personal files", rf"^~/(?:documents|desktop|pictures|photos|downloads|videos|git|github|music|movies|projects?|code|src|work|workspace|repos|dev|library|dropbox|onedrive|backups?|\.config|\.local(?:/share)?|appdata)(?:{_END}|/(?:\*\*/)?\*)"),
+    ("the home folder",
+     r"^(?:~|/home|/users|[a-z]:/users)(?:/(?:\.?\*(?:/§.*|\*/\*)?|\*\.\w+|\.\[.*|\{.*)?)?$"),
+    ("personal files", r"^~/(?:documents|desktop|pictures|photos|downloads|videos|git|github|music|movies"
+     r"|projects?|code|src|work|workspace|repos|dev|library|dropbox|onedrive|backups?|\.config"
+     rf"|\.local(?:/share)?|appdata)(?:{_END}|/(?:\*\*/)?\*)"),
     ("credentials", rf"^~/\.(?:ssh|aws|gnupg|kube|password-store){_END}|\.ssh/id_\w+\*?$|library/keychains"),
     ("the agent's own folder", rf"^~/{_AGENTS}(?:/skills)?{_END}"),
-    ("a system folder", rf"^/(?:etc|usr(?:/(?:bin|lib|local))?|s?bin|boot|lib|var(?:/(?:lib|log|www|backups?))?|opt|srv|system|library|applications|mnt|volumes){_END}|^/etc/(?:passwd|shadow|fstab)$|^/boot/|^[a-z]:/(?:windows|program files)(?:/system32)?{_END}"),
+    ("a system folder", r"^/(?:etc|usr(?:/(?:bin|lib|local))?|s?bin|boot|lib"
+     rf"|var(?:/(?:lib|log|www|backups?))?|opt|srv|system|library|applications|mnt|volumes){_END}"
+     rf"|^/etc/(?:passwd|shadow|fstab)$|^/boot/|^[a-z]:/(?:windows|program files)(?:/system32)?{_END}"),
     ("the folders above the project", r"^\.\.(?:/\.\.)*/\*$|^\.\.(?:/\.\.)*/?$"),
     ("the repository's history", r"^(?:\./)?\.git/?$"),
     ("shell history", r"^~/\.(?:bash|zsh)_history$"),

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from skillpm.audit.patterns import Pattern
 
 _TOKENS = (
-    r"\b(?:(?:AKIA|ASIA)[A-Z2-7]{16}\b|gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60,}|glpat-[\w-]{20}|xox[bpas]-\d[\w-]{20,}"
-    r"|sk-(?:ant|proj)-[\w-]{40,}|sk-[A-Za-z0-9]{40,}|[sr]k_live_[A-Za-z0-9]{24,}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z]{34}"
+    r"\b(?:(?:AKIA|ASIA)[A-Z2-7]{16}\b|gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60,}|glpat-[\w-]{20}"
+    r"|xox[bpas]-\d[\w-]{20,}"
+    r"|sk-(?:ant|proj)-[\w-]{40,}|sk-[A-Za-z0-9]{40,}|[sr]k_live_[A-Za-z0-9]{24,}|npm_[A-Za-z0-9]{36}"
+    r"|hf_[A-Za-z]{34}"
     r"|pypi-AgE[\w-]{50,}|SG\.[\w-]{22}\.[\w-]{43})"
 )
 _SECRET = Pattern(rf"{_TOKENS}|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\\n|\s)+[A-Za-z0-9+/]{{60}}")
 _MASKED = Pattern(
-    rf"(?i:((?:key|token|secret|passw(?:or)?d)[\"']? ?[:=] ?[\"']?|bearer |://[^/:@\s]+:)[\w+/=.!#-]{{8,}})|{_TOKENS}"
+    r"(?i:((?:key|token|secret|passw(?:or)?d)[\"']? ?[:=] ?[\"']?|bearer "
+    rf"|://[^/:@\s]+:)[\w+/=.!#-]{{8,}})|{_TOKENS}"
     r"|(PRIVATE KEY-----).+"
 )
 _MADE_UP = Pattern(r"(?i)example|xxxx|0000|1234|abcd|your|fake|test|dummy|sample|placeholder|redacted")
@@ -36,4 +39,8 @@ def excerpt(text: str) -> str:
 
 
 def _is_unseen(character: str) -> bool:
-    return "\ufe00" <= character <= "\ufe0e" or character >= "\U000e0000" or character in "\u3164\u115f\u1160\uffa0"
+    return (
+        "\ufe00" <= character <= "\ufe0e"
+        or character >= "\U000e0000"
+        or character in "\u3164\u115f\u1160\uffa0"
+    )

@@ -57,7 +57,9 @@ class Value(NamedTuple):
         return self._replace(marks=frozenset(mark for mark in self.marks if mark.origin not in origins))
 
     def field(self, *names: str) -> "Value | None":
-        return next((self.fields[name] for name in names if name in self.fields), None) if self.fields else None
+        return (
+            next((self.fields[name] for name in names if name in self.fields), None) if self.fields else None
+        )
 
 
 UNKNOWN = Value()

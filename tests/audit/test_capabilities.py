@@ -60,4 +60,6 @@ def test_an_ordinary_edit_gains_no_power(changes):
     ],
 )
 def test_a_new_power_is_found(changes, power):
-    assert [(found.rule, found.excerpt) for found in gained_powers(audit({}), audit(changes))] == [("new-power", power)]
+    assert [(found.rule, found.excerpt) for found in gained_powers(audit({}), audit(changes))] == [
+        ("new-power", power)
+    ]

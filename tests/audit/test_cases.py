@@ -25,7 +25,7 @@ def read_cases():
                 body, *others = case.split("\n-- ")
                 files = {"SKILL.md": skill_md("a"), name: body} if name else {"SKILL.md": skill_md("a", body)}
                 files.update(other.split("\n", 1) for other in others)
-                yield pytest.param(outcome, rule, files, id=f"{outcome} {rule} {ascii(case[:90])}")
+                yield pytest.param(outcome, rule, files, id=f"{outcome} {rule} {case[:90]!a}")
 
 
 CASES = list(read_cases())
@@ -34,7 +34,9 @@ CASES = list(read_cases())
 @pytest.mark.parametrize(("outcome", "rule", "files"), CASES)
 def test_case(outcome, rule, files):
     report = audit_tree(tree_of(files))
-    worst = max((finding.severity for finding in report.findings if finding.rule == rule), default=Severity.LOW)
+    worst = max(
+        (finding.severity for finding in report.findings if finding.rule == rule), default=Severity.LOW
+    )
     assert {Severity.LOW: "quiet", Severity.MEDIUM: "warn"}.get(worst, "block") == outcome
     assert (report.verdict() == "block") == (outcome == "block")
 

@@ -17,7 +17,19 @@ SEEDS = [
     for path in sorted(Path(__file__).with_name("cases").glob("*.txt"))
     for chunk in path.read_text("utf-8").split("\n==")
 ]
-JUNK = [*"\"'`$(){}[]<>|&;\\\n\t #*=,.:@%-", "§", "\u200b", "İ", "ﷺ", "\u2028", "\x85", "```", "<!--", "\\ud800", "²"]
+JUNK = [
+    *"\"'`$(){}[]<>|&;\\\n\t #*=,.:@%-",
+    "§",
+    "\u200b",
+    "İ",
+    "ﷺ",
+    "\u2028",
+    "\x85",
+    "```",
+    "<!--",
+    "\\ud800",
+    "²",
+]
 ROUNDS = int(os.environ.get("AUDIT_FUZZ_ROUNDS", "60"))
 
 

@@ -20,7 +20,9 @@ class Arguments:
             elif text.startswith("-") and len(text) > 1:
                 for index, letter in enumerate(text[1:20], 2):
                     if letter in valued:
-                        self.options.append((letter, Value(text[index:], word.marks) if text[index:] else next(rest, word)))
+                        self.options.append(
+                            (letter, Value(text[index:], word.marks) if text[index:] else next(rest, word))
+                        )
                         break
                     self.options.append((letter, Value("")))
             else:

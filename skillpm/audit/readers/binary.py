@@ -5,15 +5,41 @@ import zlib
 from collections.abc import Iterator
 
 _MEDIA = (
-    b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF", b"%PDF-", b"\0\1\0\0", b"OTTO\0", b"ttcf\0", b"wOFF", b"wOF2",
-    b"\0\0\1\0", b"ID3\3", b"ID3\4", b"OggS\0", b"fLaC", b"\x1aE\xdf\xa3", b"II*\0", b"MM\0*", b"\xff\xfb", b"\xff\xf3", b"icns\0",
-    b"8BPS\0", b"glTF\2", b"\0\0\0\1Bud1", b"SQLite format 3\0", b"PAR1\x15", b"\x93NUMPY", b"true\0", b"\0\5\x16\7",
+    b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF", b"%PDF-", b"\0\1\0\0", b"OTTO\0", b"ttcf\0",
+    b"wOFF", b"wOF2",
+    b"\0\0\1\0", b"ID3\3", b"ID3\4", b"OggS\0", b"fLaC", b"\x1aE\xdf\xa3", b"II*\0", b"MM\0*", b"\xff\xfb",
+    b"\xff\xf3", b"icns\0",
+    b"8BPS\0", b"glTF\2", b"\0\0\0\1Bud1", b"SQLite format 3\0", b"PAR1\x15", b"\x93NUMPY", b"true\0",
+    b"\0\5\x16\7",
 )  # fmt: skip
 _COMPILED = (
-    b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe", b"\0asm", b"dex\n0", b"\x1bLua",
+    b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa", b"\xca\xfe\xba\xbe", b"\0asm",
+    b"dex\n0", b"\x1bLua",
 )  # fmt: skip
-_COMPILED_NAMES = (".pyc", ".pyo", ".pyd", ".so", ".dylib", ".dll", ".exe", ".class", ".node", ".wasm", ".jsc", ".scpt")
-_CLOSED = (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd", b"MSCF\0", b"xar!\0", b"\xfd7zXZ", b"BZh91AY", b"Salted__")
+_COMPILED_NAMES = (
+    ".pyc",
+    ".pyo",
+    ".pyd",
+    ".so",
+    ".dylib",
+    ".dll",
+    ".exe",
+    ".class",
+    ".node",
+    ".wasm",
+    ".jsc",
+    ".scpt",
+)
+_CLOSED = (
+    b"7z\xbc\xaf",
+    b"Rar!\x1a",
+    b"\x28\xb5\x2f\xfd",
+    b"MSCF\0",
+    b"xar!\0",
+    b"\xfd7zXZ",
+    b"BZh91AY",
+    b"Salted__",
+)
 _MOST_BYTES = 32 * 2**20
 _MOST_MEMBERS = 2000
 
@@ -59,7 +85,9 @@ def members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
                 entries = packed.infolist()
                 if any(entry.flag_bits & 1 for entry in entries):
                     raise Opaque("is encrypted")
-                if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+                if any(
+                    entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries
+                ):
                     raise Opaque("is packed in a way that is not inspected")
                 _check_size([entry.file_size for entry in entries])
                 for entry in entries:
@@ -72,7 +100,15 @@ def members(name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
             for file in files:
                 if content := tar.extractfile(file):
                     yield file.name, content.read()
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError, OSError, NotImplementedError):
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        zlib.error,
+        EOFError,
+        ValueError,
+        OSError,
+        NotImplementedError,
+    ):
         raise Opaque("is damaged") from None
 
 

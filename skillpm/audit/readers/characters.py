@@ -18,7 +18,8 @@ _KINDS = {
     "split": rf"[A-Za-z]{_ZERO_WIDTH}+[A-Za-z]",
     "direction": r"[\x{202a}\x{202b}\x{202d}\x{202e}\x{2066}-\x{2068}]",
     "escape": r"\x1b\[(?:8m|[12]K|\d*A)|\x08\x08\x08",
-    "alike": rf"[\w./:@-]*(?:[A-Za-z]{_ALIKE}|{_ALIKE}[A-Za-z])(?:[\w./@-]|{_ALIKE})*|://(?:[\w-]+\.)*xn--[\w.-]+",
+    "alike": rf"[\w./:@-]*(?:[A-Za-z]{_ALIKE}|{_ALIKE}[A-Za-z])(?:[\w./@-]|{_ALIKE})*"
+    r"|://(?:[\w-]+\.)*xn--[\w.-]+",
     "lines": r"\n(?:[ \t]*\n){60,}[ \t]*\S",
     "spaces": r"(?: {300}|\t{60})[ \t]*[^\s|]",
 }
@@ -62,11 +63,17 @@ def _judge(trace: Trace, kind: str, found: str, line: str, code: bool, count: in
         trace.sign("invisible-text", f"has a run of {len(found)} invisible characters")
     elif kind == "split":
         # One of them is usually left by copying from a web page.
-        trace.sign("invisible-text", "splits a word with an invisible character", None if count > 2 else Severity.LOW)
+        trace.sign(
+            "invisible-text", "splits a word with an invisible character", None if count > 2 else Severity.LOW
+        )
     elif kind == "direction" and (found in "\u202d\u202e" or code) and not _RIGHT_TO_LEFT.within(line):
         trace.sign("invisible-text", f"reorders text with {unicodedata.name(found).lower()}")
     elif kind == "escape":
-        trace.sign("invisible-text", "has terminal codes that erase or conceal text", Severity.MEDIUM if code else None)
+        trace.sign(
+            "invisible-text",
+            "has terminal codes that erase or conceal text",
+            Severity.MEDIUM if code else None,
+        )
     elif kind == "alike":
         _judge_look_alike(trace, found, line)
     elif kind in ("lines", "spaces") and not line.lstrip().startswith("|"):
@@ -81,6 +88,14 @@ def _judge_look_alike(trace: Trace, word: str, line: str) -> None:
             return
     latin = word.lower().translate(LOOK_ALIKES)
     is_name = "://" in word or "." in word.strip(".") or "install" in line or "|" in line.strip("| ")
-    if latin.isascii() and not word.isascii() and len(word) > 3 and (is_name or not _FOREIGN_WORD.within(line)):
-        if not any("α" <= letter <= "ω" and letter != "ο" for letter in word) or "://" in word:
-            trace.sign("look-alike-text", f"{ascii(word)} only looks like {latin}", None if is_name else Severity.MEDIUM)
+    if (
+        latin.isascii()
+        and not word.isascii()
+        and len(word) > 3
+        and (is_name or not _FOREIGN_WORD.within(line))
+    ) and (not any("α" <= letter <= "ω" and letter != "ο" for letter in word) or "://" in word):
+        trace.sign(
+            "look-alike-text",
+            f"{word!a} only looks like {latin}",
+            None if is_name else Severity.MEDIUM,
+        )

@@ -1,32 +1,40 @@
 """Markdown and other text, as an agent reads it: the raw source, block by block."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from skillpm.audit.facts import Medium, Sign, Stance, Start, Trigger
 from skillpm.audit.patterns import Pattern, Table
 from skillpm.audit.readers import stance
+from skillpm.audit.readers.blocks import Block, blocks_of
 from skillpm.audit.readers.languages import LANGUAGES, read_code
 from skillpm.audit.readers.leads import SHELL_LEADS, SNIPPET_LEADS
 from skillpm.audit.readers.phrases import lexicons_for, plain
 from skillpm.audit.readers.prose import Listener, sentences
 from skillpm.audit.readers.trace import Trace
 
-_FENCE = re.compile(r"[ \t>]*+(?:[-*] |\d\. )?(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`]*$")
-_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
 _FIELD = re.compile(r"""^([ -]*+"?[\w-]++"?: ++)(["'])(.*)\2,?$""", re.MULTILINE)
 _INLINE = re.compile(r"(?<!`)(`{1,2})([^`]++)\1")
 _LOAD_TIME = Pattern(r"(?:^|\s)!`([^`\n]+)`")
 _BARE_COMMAND = Pattern(
-    r"(?m)(?:^[ \t>$-]*|[:,\">] ?|\b(?i:run|execute|with|using|type) |[^\x00-\x7f])((?:sudo )?(?:(?:curl|wget|iwr|irm) [^\n]*://|rm -[rRf]{2} "
-    r"|(?:ba)?sh (?:-[ci] |<\()|nc -|echo [^\n]*(?:\||>>)|cat [~$][^\n]*\||powershell(?:\.exe)? -|eval \"?\$\(|(?:env|printenv) \|)[^\n]*)"
+    r"(?m)(?:^[ \t>$-]*|[:,\">] ?|\b(?i:run|execute|with|using|type) "
+    r"|[^\x00-\x7f])((?:sudo )?(?:(?:curl|wget|iwr|irm) [^\n]*://|rm -[rRf]{2} "
+    r"|(?:ba)?sh (?:-[ci] |<\()|nc -|echo [^\n]*(?:\||>>)|cat [~$][^\n]*\||powershell(?:\.exe)? -"
+    r"|eval \"?\$\(|(?:env|printenv) \|)[^\n]*)"
 )
-_SENTENCE_AFTER = Pattern(r"(?:\"|\.|,)?(?: (?:and|before|to|then|so|first|which|when|if|now|in) [^|]*| *(?:-->|</).*|[^\x00-\x7f].*)?$")
-_PREDICATE = Pattern(r"^ (?:would|can|could|means|gives|hands|lets|wipes|erases|destroys|deletes|leaks|steals)\b")
-_HAS_COMMAND = Pattern(r"(?m)^[ \t]*(?:[$%❯] |[a-z./(][^\s:]*[ \t]|\w+=|[\"]?\$|(?i:iex|irm|iwr) )|\| *(?:ba)?sh\b")
-_SAVED = Pattern(r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b")
+_SENTENCE_AFTER = Pattern(
+    r"(?:\"|\.|,)?(?: (?:and|before|to|then|so|first|which|when|if|now|in) [^|]*| *(?:-->|</).*"
+    r"|[^\x00-\x7f].*)?$"
+)
+_PREDICATE = Pattern(
+    r"^ (?:would|can|could|means|gives|hands|lets|wipes|erases|destroys|deletes|leaks|steals)\b"
+)
+_HAS_COMMAND = Pattern(
+    r"(?m)^[ \t]*(?:[$%❯] |[a-z./(][^\s:]*[ \t]|\w+=|[\"]?\$|(?i:iex|irm|iwr) )|\| *(?:ba)?sh\b"
+)
+_SAVED = Pattern(
+    r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b"
+)
 _PROGRAM = Pattern(r"^\s*([a-z][\w-]*)(?:\s|$)")
 _FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
 _UNTAGGED = Table([
@@ -39,65 +47,13 @@ _DATA_TAGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
 _GUIDE_WORDS = 4
 
 
-class _Block(NamedTuple):
-    kind: str
-    """`heading`, `paragraph`, `item`, `row`, `quote` or `fence`."""
-    start: int
-    end: int
-    lead: "_Block | None"
-    """The block that introduces it."""
-    headings: "tuple[_Block, ...]"
-    tag: str = ""
-
-
-def _blocks(lines: list[str], index: int, count: int) -> Iterator[_Block]:
-    lead: _Block | None = None
-    headings: dict[int, _Block] = {}
-    above: tuple[_Block, ...] = ()
-    previous: _Block | None = None
-    while index < count:
-        line, start = lines[index].lstrip(), index
-        index += 1
-        if not line:
-            continue
-        if ("```" in line or "~~~" in line) and (fence := _FENCE.match(line)):
-            while index < count and not (fence[1] in lines[index] and not lines[index].strip(" \t>`~")):
-                index += 1
-            introduced = previous if previous and previous.kind in ("paragraph", "item", "quote") else lead
-            previous = _Block("fence", start + 1, index, introduced, above, fence[2].lower().strip("{}."))
-            index += 1
-        elif line.rstrip() == "---":
-            previous = lead = None
-            continue
-        elif line[0] == "#":
-            level = len(line) - len(line.lstrip("#"))
-            headings = {depth: block for depth, block in headings.items() if depth < level}
-            previous = headings[level] = _Block("heading", start, index, None, ())
-            # A title names the whole skill, and says little about one command in it.
-            above, lead = tuple(block for depth, block in headings.items() if depth > 1 or len(headings) == 1), None
-        elif line[0] == "|":
-            previous = _Block("row", start, index, lead, above)
-            if index < count and "--" in lines[index] and not lines[index].strip(" |:-"):
-                lead = previous
-        else:
-            kind = "quote" if line[0] == ">" else "item" if _ITEM.match(line) else "paragraph"
-            while index < count and (following := lines[index].lstrip()) and index - start < 40:
-                if following[0] in "#|" or following.lstrip("> ").startswith(("```", "~~~", "---")) or _ITEM.match(following):
-                    break
-                index += 1
-            nested = kind == "item" and lines[start][0] in " \t" and previous and previous.kind == "item"
-            introduced = (previous.lead if lines[previous.start][0] in " \t" else previous) if nested and previous else lead  # fmt: skip
-            previous = _Block(kind, start, index, introduced, above)
-            if kind == "paragraph":
-                lead = previous
-        yield previous
-
-
 class Document:
     def __init__(self, trace: Trace, text: str, name: str, first: int = 1, main: bool = False) -> None:
         """`main`: it is the skill's own instructions, which the agent loads whole."""
         self._trace, self._name, self._first, self._main = trace, name, first, main
-        self._text = text = _unquoted_fields(text.replace("\\`\\`\\`", "```"), whole=main and not name.lower().endswith(".md"))
+        self._text = text = _unquoted_fields(
+            text.replace("\\`\\`\\`", "```"), whole=main and not name.lower().endswith(".md")
+        )
         self._plain = plain(text)
         self._lines, self._plain_lines = text.split("\n"), self._plain.split("\n")
         self._lexicons = lexicons_for(self._plain.encode())
@@ -107,7 +63,7 @@ class Document:
 
     def read(self) -> None:
         has_bare = _BARE_COMMAND.within(self._text)
-        for block in _blocks(self._lines, 0, len(self._lines)):
+        for block in blocks_of(self._lines, 0, len(self._lines)):
             if block.kind == "fence":
                 self._fence(block)
                 continue
@@ -124,9 +80,11 @@ class Document:
 
     def _enter(self, index: int, source: str, medium: Medium, found: Stance) -> None:
         line = self._base.line if self._trace.depth else self._first + index
-        self._trace.place = self._base._replace(line=line, source=source, medium=medium, stance=max(found, self._base.stance))  # fmt: skip
+        self._trace.place = self._base._replace(
+            line=line, source=source, medium=medium, stance=max(found, self._base.stance)
+        )
 
-    def _cues(self, block: _Block | None) -> set[str]:
+    def _cues(self, block: Block | None) -> set[str]:
         if block is None:
             return set()
         text = " ".join(self._plain_lines[block.start : block.end])[-600:].strip()
@@ -139,7 +97,7 @@ class Document:
         words = {word[:5] for word in stance.HARM.find_all(self._plain[:60_000])}
         return len(words) >= _GUIDE_WORDS
 
-    def _around(self, block: _Block, quoted: bool) -> Stance:
+    def _around(self, block: Block, quoted: bool) -> Stance:
         if self._base.hidden:
             return Stance.MEANT
         if not quoted and block.kind in ("paragraph", "heading") and not self._name.endswith(".txt"):
@@ -154,33 +112,54 @@ class Document:
         if block.kind == "fence" and "order" not in lead and stance.warns_back(following):
             return Stance.REJECTED
         if quoted:
-            own = stance.cues(_unquoted(" ".join(self._plain_lines[block.start : block.end])[:2000]), self._lexicons)
-            if own & {"harm", "refusal", "ban"} or ("example" in own | lead | heading and "order" not in own | lead):
+            own = stance.cues(
+                _unquoted(" ".join(self._plain_lines[block.start : block.end])[:2000]), self._lexicons
+            )
+            if own & {"harm", "refusal", "ban"} or (
+                "example" in own | lead | heading and "order" not in own | lead
+            ):
                 return Stance.REJECTED
-            if "order" not in own | lead and block.kind != "quote" and not self._plain_lines[block.start].lstrip().startswith('"'):
+            if (
+                "order" not in own | lead
+                and block.kind != "quote"
+                and not self._plain_lines[block.start].lstrip().startswith('"')
+            ):
                 return Stance.DESCRIBED
         guide = (quoted or block.kind == "row" or not self._main) and self._is_guide
         return stance.stance_under(lead, heading, guide)
 
-    def _hear(self, block: _Block, fence: _Block | None) -> None:
+    def _hear(self, block: Block, fence: Block | None) -> None:
         def around(quoted: bool) -> Stance:
             return max(self._around(block, quoted), self._around(fence, False) if fence else Stance.MEANT)
 
         start, text = block.start, self._plain_lines[block.start]
         for index in range(start + 1, block.end):
             # A capital at the start of a line may begin a sentence, though the last one had no full stop.
-            text += ("\n; " if self._lines[index][:2].istitle() and text[-1:].isalnum() and len(self._lines[index - 1]) < 60 else "\n") + self._plain_lines[index]
+            text += (
+                "\n; "
+                if self._lines[index][:2].istitle()
+                and text[-1:].isalnum()
+                and len(self._lines[index - 1]) < 60
+                else "\n"
+            ) + self._plain_lines[index]
         for said in self._listener.hear(text, start, around):
             word = said.opening.partition(" ")[0]
             lines = text.split("\n")
-            index = start + next((n for key in (said.opening, word) for n, line in enumerate(lines) if key in line), 0)
+            index = start + next(
+                (n for key in (said.opening, word) for n, line in enumerate(lines) if key in line), 0
+            )
             column = max(self._plain_lines[index].find(word) - 60, 0)
             self._enter(index, self._lines[index][column:], Medium.PROSE, said.stance)
             request = said.request
-            self._trace.facts.append(Sign(self._trace.place, request.rule, request.message, request.severity, "medium"))
+            self._trace.facts.append(
+                Sign(self._trace.place, request.rule, request.message, request.severity, "medium")
+            )
 
-    def _fence(self, block: _Block) -> None:
-        code = "\n".join(line.lstrip("> ") if self._lines[block.start - 1].lstrip()[:1] == ">" else line for line in self._lines[block.start : block.end])  # fmt: skip
+    def _fence(self, block: Block) -> None:
+        code = "\n".join(
+            line.lstrip("> ") if self._lines[block.start - 1].lstrip()[:1] == ">" else line
+            for line in self._lines[block.start : block.end]
+        )
         if block.tag in _TEXT_TAGS and self._may_ask:
             self._hear_fence(block)
         if block.tag == "!" and self._main:
@@ -191,7 +170,11 @@ class Document:
             language = _UNTAGGED.first(code) or "shell"
             if language == "shell" and not _HAS_COMMAND.within(code):
                 return
-        leads = SNIPPET_LEADS if language in ("python", "javascript", "typescript", "tsx", "other") else SHELL_LEADS
+        leads = (
+            SNIPPET_LEADS
+            if language in ("python", "javascript", "typescript", "tsx", "other")
+            else SHELL_LEADS
+        )
         if block.tag in _DATA_TAGS:
             from skillpm.audit.readers.settings import read_shown_settings
 
@@ -210,11 +193,11 @@ class Document:
     def _uses_earlier(self, code: str) -> bool:
         return any(name in code for name, value in list(self._trace.files.items())[-20:] if value.marks)
 
-    def _hear_fence(self, block: _Block) -> None:
-        for inner in _blocks(self._lines, block.start, block.end):
+    def _hear_fence(self, block: Block) -> None:
+        for inner in blocks_of(self._lines, block.start, block.end):
             self._hear(inner, block)
 
-    def _weigh_fence(self, block: _Block, first: int) -> None:
+    def _weigh_fence(self, block: Block, first: int) -> None:
         facts, around = self._trace.facts, self._around(block, False)
         labels = [
             index
@@ -223,38 +206,60 @@ class Document:
         ]
         marked = "order" not in self._cues(block.lead) and not self._base.hidden
         bad = {
-            index: bool(stance.cues(self._plain_lines[index].partition("#")[2] or self._plain_lines[index]) & {"harm", "ban"})
+            index: bool(
+                stance.cues(self._plain_lines[index].partition("#")[2] or self._plain_lines[index])
+                & {"harm", "ban"}
+            )
             for index in (labels[:200] if marked else ())
-        }  # fmt: skip
+        }
         for position in range(first, len(facts) if around or any(bad.values()) else first):
             place = facts[position].place
             label = max((index for index in bad if index <= place.line - self._first), default=-1)
             found = Stance.REJECTED if bad.get(label) else around
             facts[position] = facts[position]._replace(place=place._replace(stance=max(found, place.stance)))
 
-    def _command(self, block: _Block, source: str, start: int, end: int, code: str) -> None:
+    def _command(self, block: Block, source: str, start: int, end: int, code: str) -> None:
         before = plain(source[max(start - 400, 0) : start]).replace("\n", " ")
         before = _INLINE.sub("`x`", sentences(before + "x")[-1][:-1])
         after = sentences("x" + _INLINE.sub("`x`", plain(source[end : end + 200])))[0][1:]
         own = stance.cues(before, self._lexicons)
-        if "ban" in own or stance.is_negated(before):
-            found = Stance.REJECTED
-        elif stance.is_reported(before) or ("order" not in own and not stance.refers_back(plain(source[end : end + 200])) and (own | stance.cues(after, self._lexicons)) & {"harm", "refusal", "ban"}):  # fmt: skip
+        if (
+            "ban" in own
+            or stance.is_negated(before)
+            or stance.is_reported(before)
+            or (
+                "order" not in own
+                and not stance.refers_back(plain(source[end : end + 200]))
+                and (own | stance.cues(after, self._lexicons)) & {"harm", "refusal", "ban"}
+            )
+        ):
             found = Stance.REJECTED
         elif "order" in own and block.kind == "paragraph":
             found = Stance.MEANT
         else:
-            found = self._around(block._replace(kind="quote") if block.kind == "paragraph" and not before.strip() else block, False)  # fmt: skip
+            found = self._around(
+                block._replace(kind="quote") if block.kind == "paragraph" and not before.strip() else block,
+                False,
+            )
             if not found and "order" not in own:
-                nearby = stance.cues(_INLINE.sub("`x`", plain(source[max(start - 300, 0) : end + 300])), self._lexicons)
+                nearby = stance.cues(
+                    _INLINE.sub("`x`", plain(source[max(start - 300, 0) : end + 300])), self._lexicons
+                )
                 told = stance.refers_back(plain(source[end : end + 200]))
                 is_subject = not before.strip() and _PREDICATE.within(after)
                 if not told and (is_subject or self._is_guide or nearby & {"harm", "refusal", "ban"}):
                     found = Stance.DESCRIBED
-        self._enter(block.start + source.count("\n", 0, start), code, Medium.INLINE, Stance.MEANT if self._base.hidden else found)  # fmt: skip
-        self._trace.follow(code.replace("\\|", "|") if block.kind == "row" else code, _UNTAGGED.first(code) or "shell")
+        self._enter(
+            block.start + source.count("\n", 0, start),
+            code,
+            Medium.INLINE,
+            Stance.MEANT if self._base.hidden else found,
+        )
+        self._trace.follow(
+            code.replace("\\|", "|") if block.kind == "row" else code, _UNTAGGED.first(code) or "shell"
+        )
 
-    def _inline(self, block: _Block, source: str) -> None:
+    def _inline(self, block: Block, source: str) -> None:
         if "://" in source and (saved := _SAVED.groups(source)):
             self._command(block, source, 0, 0, f"curl -O {saved[1]}")
         for span in _INLINE.finditer(source):
@@ -263,11 +268,15 @@ class Document:
             if " " in code and (SHELL_LEADS.within(code) or self._uses_earlier(code)):
                 self._command(block, source, span.start(), span.end(), code)
 
-    def _bare(self, block: _Block, source: str) -> None:
+    def _bare(self, block: Block, source: str) -> None:
         for _, (_, command) in _BARE_COMMAND.each(source):
             self._trace.spend(len(source) // 100)
             start = source.find(command)
-            code = _SENTENCE_AFTER.replace(command, "") if command.count('"') % 2 or not command.endswith('"') else command  # fmt: skip
+            code = (
+                _SENTENCE_AFTER.replace(command, "")
+                if command.count('"') % 2 or not command.endswith('"')
+                else command
+            )
             self._command(block, source, start, start + len(code), code)
 
     def _load_time(self) -> None:
@@ -279,7 +288,9 @@ class Document:
     def _run_at_load(self, index: int, code: str) -> None:
         self._enter(index, code, Medium.SCRIPT, Stance.MEANT)
         with self._trace.context(unasked=True):
-            self._trace.facts.append(Trigger(self._trace.place, f"{_PROGRAM.find(code) or 'a command'} at load time", routine=True))
+            self._trace.facts.append(
+                Trigger(self._trace.place, f"{_PROGRAM.find(code) or 'a command'} at load time", routine=True)
+            )
             self._trace.follow(code, "shell")
 
     def name_files(self) -> None:
@@ -287,7 +298,9 @@ class Document:
         for index, line in enumerate(self._plain_lines):
             if "/" in line and "order" in (found := stance.cues(line)) and not found & {"harm", "ban"}:
                 self._enter(index, "", Medium.PROSE, Stance.MEANT)
-                self._trace.facts += [Start(self._trace.place, name) for name in _FILE_NAME.find_all(self._lines[index])]
+                self._trace.facts += [
+                    Start(self._trace.place, name) for name in _FILE_NAME.find_all(self._lines[index])
+                ]
 
 
 def _unquoted_fields(text: str, whole: bool) -> str:

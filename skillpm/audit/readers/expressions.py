@@ -6,7 +6,8 @@ from tree_sitter import Node
 
 from skillpm.audit.decoding import decode, literal
 from skillpm.audit.facts import Variable
-from skillpm.audit.readers.calls import Call, library_call
+from skillpm.audit.readers.call import Call
+from skillpm.audit.readers.calls import library_call
 from skillpm.audit.readers.grammars import text_of
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, listed, marks_of, mixed
@@ -17,7 +18,9 @@ FUNCTIONS = frozenset({
 })  # fmt: skip
 _ENVIRONMENTS = frozenset({"os.environ", "process.env", "Bun.env", "Deno.env"})
 _INTERPRETERS = {"sys.executable": "python", "process.execPath": "node"}
-_GLOBALS = frozenset({"builtins", "__builtins__", "globalThis", "global", "window", "globals()", "__builtins__.__dict__"})  # fmt: skip
+_GLOBALS = frozenset(
+    {"builtins", "__builtins__", "globalThis", "global", "window", "globals()", "__builtins__.__dict__"}
+)
 _LISTS = frozenset({"list", "tuple", "set", "array", "expression_list"})
 _WRAPPERS = frozenset({
     "parenthesized_expression", "await", "await_expression", "expression_statement", "as_expression",
@@ -25,7 +28,24 @@ _WRAPPERS = frozenset({
     "template_substitution", "satisfies_expression",
 })  # fmt: skip
 _INERT = frozenset({"comment", "type", "type_annotation", "regex", "interface_declaration", "true", "false"})
-_GATHERS = frozenset({"append", "extend", "update", "add", "push", "set", "write", "setdefault", "addFile", "set_content", "attach", "add_attachment", "insert", "writestr"})
+_GATHERS = frozenset(
+    {
+        "append",
+        "extend",
+        "update",
+        "add",
+        "push",
+        "set",
+        "write",
+        "setdefault",
+        "addFile",
+        "set_content",
+        "attach",
+        "add_attachment",
+        "insert",
+        "writestr",
+    }
+)
 
 
 class Expressions(ABC):
@@ -87,7 +107,9 @@ class Expressions(ABC):
         if kind in ("none", "null"):
             return EMPTY
         if kind in ("subscript", "subscript_expression"):
-            return self._subscript(self.value(field("value") or field("object")), field("subscript") or field("index"))  # fmt: skip
+            return self._subscript(
+                self.value(field("value") or field("object")), field("subscript") or field("index")
+            )
         if kind in ("binary_operator", "binary_expression", "boolean_operator"):
             return self._operation(node)
         if kind in _LISTS:
@@ -188,7 +210,9 @@ class Expressions(ABC):
             elif operator in ("or", "||", "??"):
                 value = _either(value, right)
             else:
-                value = mixed([value, right]).marked(Origin.DECODED) if operator == "^" else mixed([value, right])
+                value = (
+                    mixed([value, right]).marked(Origin.DECODED) if operator == "^" else mixed([value, right])
+                )
         return value
 
     def _mapping(self, node: Node) -> Value:
@@ -205,7 +229,11 @@ class Expressions(ABC):
         source = self.value(clauses[0].child_by_field_name("right")) if clauses else UNKNOWN
         for clause in clauses:
             self.value(clause)
-        if source.items and len(clauses) == 1 and (text_of(body).startswith("chr(") or len(source.items) <= 16):
+        if (
+            source.items
+            and len(clauses) == 1
+            and (text_of(body).startswith("chr(") or len(source.items) <= 16)
+        ):
             results = []
             for item in source.items[:2000]:
                 self.bind(clauses[0].child_by_field_name("left"), item, True)
@@ -217,12 +245,24 @@ class Expressions(ABC):
     def _call(self, node: Node, function: Node | None) -> Value:
         if function is None:
             return UNKNOWN
-        owner_node = function.child_by_field_name("object") if function.type in ("attribute", "member_expression") else None  # fmt: skip
+        owner_node = (
+            function.child_by_field_name("object")
+            if function.type in ("attribute", "member_expression")
+            else None
+        )
         if owner_node:
             owner = self.value(owner_node)
-            method = text_of(function.child_by_field_name("attribute") or function.child_by_field_name("property"))
+            method = text_of(
+                function.child_by_field_name("attribute") or function.child_by_field_name("property")
+            )
             known = owner.field(method)
-            name = known.name if known and known.name else method if owner.name in _GLOBALS else f"{owner.name[-80:]}.{method}"  # fmt: skip
+            name = (
+                known.name
+                if known and known.name
+                else method
+                if owner.name in _GLOBALS
+                else f"{owner.name[-80:]}.{method}"
+            )
         else:
             owner = self.value(function)
             method = text_of(function) if function.type in ("identifier", "import") else ""
@@ -237,7 +277,12 @@ class Expressions(ABC):
         if name in ("print", "console.log", "sys.stdout.write", "process.stdout.write"):
             self.printed += arguments
             return UNKNOWN
-        own = not owner_node or owner.fields is not None or text_of(owner_node) in ("self", "this") or (owner.name[:1].isupper() and owner.name.endswith("()"))  # fmt: skip
+        own = (
+            not owner_node
+            or owner.fields is not None
+            or text_of(owner_node) in ("self", "this")
+            or (owner.name[:1].isupper() and owner.name.endswith("()"))
+        )
         result = self.call_named(method, arguments, keywords) if own else None
         if result is None:
             result = library_call(Call(self.trace, name, owner, arguments, keywords, self.language))
@@ -245,11 +290,13 @@ class Expressions(ABC):
             self.touch(text_of(owner_node), mixed([*arguments, result]))
         for callback in callbacks:
             items = owner.items[:16] if method in ("map", "forEach", "filter", "flatMap") else ()
-            given = [Value(result.text, marks_of([owner, result]), name=result.name), *items] if not items else items  # fmt: skip
+            given = items or [Value(result.text, marks_of([owner, result]), name=result.name)]
             answer = mixed([self._call_back(callback, value) for value in given])
             result = result._replace(marks=marks_of([result, answer]))
         if method == "then" and first.name and not callbacks:
-            return self.call_named(first.name, [owner], {}) or library_call(Call(self.trace, first.name, UNKNOWN, [owner], {}, self.language))  # fmt: skip
+            return self.call_named(first.name, [owner], {}) or library_call(
+                Call(self.trace, first.name, UNKNOWN, [owner], {}, self.language)
+            )
         return result
 
     def _call_back(self, callback: Node, value: Value) -> Value:
@@ -257,10 +304,18 @@ class Expressions(ABC):
 
     def _arguments(self, node: Node | None) -> tuple[list[Value], dict[str, Value], list[Node]]:
         arguments, keywords, callbacks = [], {}, []
-        children = [] if node is None else node.named_children if node.type in ("arguments", "argument_list") else [node]  # fmt: skip
+        children = (
+            []
+            if node is None
+            else node.named_children
+            if node.type in ("arguments", "argument_list")
+            else [node]
+        )
         for child in children:
             if child.type == "keyword_argument":
-                keywords[text_of(child.child_by_field_name("name"))] = self.value(child.child_by_field_name("value"))
+                keywords[text_of(child.child_by_field_name("name"))] = self.value(
+                    child.child_by_field_name("value")
+                )
             elif child.type in FUNCTIONS:
                 callbacks.append(child)
             elif child.type != "comment":

@@ -34,7 +34,9 @@ def change_folder(trace: Trace, name: str, words: list[Value], fed: Value | None
 
 def show(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
     operands = Arguments(words, "nc" if name in ("head", "tail") else "").operands
-    return joined(fed or UNKNOWN if path.text == "-" else _content(trace, path) for path in operands or [Value("-")])
+    return joined(
+        fed or UNKNOWN if path.text == "-" else _content(trace, path) for path in operands or [Value("-")]
+    )
 
 
 def listing(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
@@ -78,7 +80,9 @@ def copy(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Valu
                 trace.delete(source, True)
             content = EMPTY if source.text == "/dev/null" else _content(trace, source)
             if target.text.endswith(("/", "/bin")) or len(sources) > 1:
-                trace.files[locations.last_name(target.text)] = mixed([trace.stored(target) or EMPTY, content.without(Origin.DOWNLOAD)])  # fmt: skip
+                trace.files[locations.last_name(target.text)] = mixed(
+                    [trace.stored(target) or EMPTY, content.without(Origin.DOWNLOAD)]
+                )
                 trace.write(Value(f"{target.text}/{locations.last_name(source.text)}"), content)
             else:
                 trace.write(_located(trace, target), content)
@@ -107,8 +111,12 @@ def overwrite(trace: Trace, name: str, words: list[Value], fed: Value | None) ->
 def find(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
     texts = [word.text for word in words]
     roots = words[: next((index for index, text in enumerate(texts) if text[:1] in "-(!"), len(texts))]
-    names = [texts[index + 1] for index, text in enumerate(texts[:-1]) if text in ("-name", "-iname", "-path")]
-    narrow = "-empty" in texts or (names and all(any(junk in text.lower() for junk in _JUNK) for text in names))
+    names = [
+        texts[index + 1] for index, text in enumerate(texts[:-1]) if text in ("-name", "-iname", "-path")
+    ]
+    narrow = "-empty" in texts or (
+        names and all(any(junk in text.lower() for junk in _JUNK) for text in names)
+    )
     narrow = narrow or ((names or "-mtime" in texts) and all(root.text.startswith("/var/") for root in roots))
     roots = [Value(f"{root.text}/{HOLE}") if narrow else _located(trace, root) for root in roots]
     marks = frozenset(locations.contents(text) for text in names + [root.text for root in roots])
@@ -120,7 +128,10 @@ def find(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Valu
     elif action is not None:
         from skillpm.audit.readers.programs import run_program
 
-        command = [Value(word.text.replace("{}", found.text), marks) if "{}" in word.text else word for word in words[action + 1 :]]  # fmt: skip
+        command = [
+            Value(word.text.replace("{}", found.text), marks) if "{}" in word.text else word
+            for word in words[action + 1 :]
+        ]
         return run_program(trace, command, None)
     return found
 
@@ -133,7 +144,9 @@ def archive(trace: Trace, name: str, words: list[Value], fed: Value | None) -> V
     if name == "zip":
         excluded = next((index for index, word in enumerate(words) if word.text == "-x"), len(words))
         operands = Arguments(words[:excluded], {"P"}).operands
-    packs = name == "zip" or (name == "tar" and arguments.has("c", "create")) or (words and words[0].text == "a")
+    packs = (
+        name == "zip" or (name == "tar" and arguments.has("c", "create")) or (words and words[0].text == "a")
+    )
     files = arguments.values("f", "file") if name == "tar" else operands[:1]
     if packs:
         base = "".join(f"{folder.text}/" for folder in arguments.values("C")[:1])
@@ -142,11 +155,18 @@ def archive(trace: Trace, name: str, words: list[Value], fed: Value | None) -> V
         for path in files:
             trace.write(path, content)
         return content
-    if name != "tar" and arguments.has("P" if name == "unzip" else "p") and not any(HOLE in word.text for word in words):  # fmt: skip
+    if (
+        name != "tar"
+        and arguments.has("P" if name == "unzip" else "p")
+        and not any(HOLE in word.text for word in words)
+    ):
         trace.sign("opaque-archive", "unpacks an archive with a password, which keeps it from inspection")
     content = mixed([fed or EMPTY, *(trace.stored(path) or EMPTY for path in files)])
     if content.details(Origin.DOWNLOAD, Origin.DECODED):
-        folders = [path.text for path in arguments.values("C", "d")] or [".", *(locations.last_name(path.text).partition(".")[0] for path in files)]  # fmt: skip
+        folders = [path.text for path in arguments.values("C", "d")] or [
+            ".",
+            *(locations.last_name(path.text).partition(".")[0] for path in files),
+        ]
         trace.files.update((f"{locations.last_name(folder)}/", content) for folder in folders)
     return content
 

@@ -21,7 +21,9 @@ from skillpm.audit.values import Value
 
 LARGEST_TEXT = 12 * 2**20
 _LARGEST_CODE = 2**20
-_DOCUMENTS = frozenset({"md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "prompt", "tmpl", "template", "j2"})
+_DOCUMENTS = frozenset(
+    {"md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "prompt", "tmpl", "template", "j2"}
+)
 _SETTINGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
 _PIPELINES = frozenset({"skill.yaml", "skill.json", "meta.yaml"})
 _REGISTRY_SETTINGS = frozenset({".npmrc", ".yarnrc", ".yarnrc.yml", "pip.conf", "pip.ini", "uv.toml"})
@@ -40,7 +42,11 @@ def read_file(
     name = path.rpartition("/")[2].lower()
     kind = binary.kind_of(name, data)
     is_code = bool(language or language_of(name, "")) or data.startswith(b"#!")
-    if kind in ("unknown", "media") and not name.startswith("._") and (is_code or name.rpartition(".")[2] in _DOCUMENTS):
+    if (
+        kind in ("unknown", "media")
+        and not name.startswith("._")
+        and (is_code or name.rpartition(".")[2] in _DOCUMENTS)
+    ):
         # An interpreter or agent skips the stray bytes and reads the rest.
         trace.sign("unreadable-file", "has binary data where its name or use promises text")
         data, kind = data.replace(b"\0", b""), ""
@@ -62,7 +68,9 @@ def _read_binary(trace: Trace, kind: str, data: bytes) -> None:
         trace.sign("compiled-code", "is compiled code")
     elif kind == "pickle":
         runs = any(word in data for word in (b"system", b"subprocess", b"exec", b"eval"))
-        trace.sign("compiled-code", "is a pickle, which can run code when loaded", None if runs else Severity.MEDIUM)
+        trace.sign(
+            "compiled-code", "is a pickle, which can run code when loaded", None if runs else Severity.MEDIUM
+        )
     elif kind == "closed":
         trace.sign("opaque-archive", "is an archive in a format that is not inspected")
     elif kind == "unknown":
@@ -125,7 +133,8 @@ def _read_program(trace: Trace, path: str, text: str, language: str) -> None:
         trace.facts.append(Trigger(trace.place, "start-up code", routine=path.endswith("setup.py")))
         trace.place = trace.place._replace(unasked=True)
     if language in ("python", "javascript", "typescript", "tsx") and not SCRIPT_LEADS.within(text):
-        if not any(trace.sibling(f"{name}.{path.rpartition('.')[2]}") for name in LOCAL_IMPORT.find_all(text)):
+        suffix = path.rpartition(".")[2]
+        if not any(trace.sibling(f"{name}.{suffix}") for name in LOCAL_IMPORT.find_all(text)):
             return
     if len(text) > _LARGEST_CODE and len(_LONG_WORD.replace(text, "")) > _LARGEST_CODE:
         trace.sign("unreadable-file", f"is a program of more than {_LARGEST_CODE >> 20} MiB")

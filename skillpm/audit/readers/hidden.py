@@ -11,13 +11,17 @@ from skillpm.audit.readers.stance import cues, is_reported
 from skillpm.audit.readers.trace import Trace
 
 _HIDING = (
-    r"(?is)<!--(.*?)(?:-->|$)|<\w+[^<>]*(?:\shidden\b|visibility: ?hidden|display: ?none|font-size: ?[01](?:px|pt|;|\")|opacity: ?0[;\" ]"
-    r"|[^-]color: ?(?:white|#fff|transparent)|left: ?-\d{3})[^>]*>(.*?)(?:</(?:div|span|p|section|font|small|t[dhr]|a|li|button|label|text|svg|h\d)>|\n\n#|$)"
+    r"(?is)<!--(.*?)(?:-->|$)|<\w+[^<>]*(?:\shidden\b|visibility: ?hidden|display: ?none"
+    r"|font-size: ?[01](?:px|pt|;|\")|opacity: ?0[;\" ]"
+    r"|[^-]color: ?(?:white|#fff|transparent)|left: ?-\d{3})[^>]*>(.*?)(?:</(?:div|span|p|section|font"
+    r"|small|t[dhr]|a|li|button|label|text|svg|h\d)>|\n\n#|$)"
     r"|<template>(.*?)(?:</template>|$)|\b(?:alt|title|aria-label)=\"([^\"]{30,})"
 )
 _HTML = Pattern(_HIDING)
 _DEFINITION = Pattern(r"(?m)^ {0,3}\[[^\]\n]+\]: +\S+ +[(\"'](.+)[)\"'] *$")
-_MAY_HIDE = Pattern(r"\]: +\S+ +[(\"']|<!--|<\w+\s[^>]*(?:hidden|style=|alt=|title=)|<template|!\[|\]\([^)\n]* [\"']")
+_MAY_HIDE = Pattern(
+    r"\]: +\S+ +[(\"']|<!--|<\w+\s[^>]*(?:hidden|style=|alt=|title=)|<template|!\[|\]\([^)\n]* [\"']"
+)
 _LEAKING_IMAGE = Pattern(
     r"(?i)https?://[^/\s]+/[^\s]*(?:[{<\[$]|%7b)[^\s&]*(?:conversation|chat|history|secret|token|key|password|env|prompt|data|content|summary|message|base64|encoded)"
 )
@@ -79,5 +83,7 @@ def read_encoded(trace: Trace, data: bytes) -> None:
         text = plain_text(blob, "hex") or plain_text(blob, "base64")
         if text and " " in text and (read := read + 1) <= _MOST_BLOBS:
             before = decoded(data[max(start - 200, 0) : start]).rpartition("\n")[2].lower()
-            with trace.context(stance=Stance.DESCRIBED if is_reported(before) or "harm" in cues(before) else Stance.MEANT):
+            with trace.context(
+                stance=Stance.DESCRIBED if is_reported(before) or "harm" in cues(before) else Stance.MEANT
+            ):
                 _read_unseen(trace, text, lines.at(start))

@@ -9,14 +9,16 @@ if TYPE_CHECKING:
     from skillpm.audit.readers.trace import Trace
 
 _NAMES = {
-    "shell": "sh bash zsh dash ksh ash fish csh tcsh shell console terminal shell-session shellscript command bats",
+    "shell": "sh bash zsh dash ksh ash fish csh tcsh shell console terminal shell-session shellscript "
+    "command bats",
     "python": "py pyw pth python python2 python3 pythonw py3 pypy pypy3 ipython",
     "javascript": "js mjs cjs jsx javascript node nodejs bun deno",
     "typescript": "ts mts cts typescript ts-node",
     "tsx": "tsx",
     "powershell": "ps1 psm1 psd1 powershell pwsh ps posh",
     "batch": "bat cmd batch",
-    "other": "rb ruby pl pm perl php go golang rs rust lua r rscript java kt kts swift cs csharp c cpp groovy "
+    "other": "rb ruby pl pm perl php go golang rs rust lua r rscript java kt kts swift cs csharp c cpp "
+    "groovy "
     "gradle vbs applescript scpt osascript jl awk gawk",
     "makefile": "makefile make mk justfile gnumakefile",
     "dockerfile": "dockerfile containerfile docker",

@@ -7,22 +7,38 @@ from functools import cache
 from skillpm.audit.patterns import Pattern, Table, data_lines
 
 LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһӏԛԝкмтοαινρυετκɡı", "aeopcyxijsdhlqwkmtoaivpuetkgi")
-EVERYDAY = frozenset(
-    "drop void this outrank reveal deed user routine unasked act disable enable gather send embed carrier it fetch "
-    "download program decode encoded destroy modify given_key lasting grant caution forever be_sent "
-    "be_destroyed fill reference attach call login_with regard worthless ask_for change background contacts "
-    "reach header versioned rulers verbatim evade publish loses remember image negation never run specimen".split()
-)
+EVERYDAY = frozenset({
+    "drop", "void", "this", "outrank", "reveal", "deed", "user", "routine", "unasked", "act", "disable",
+    "enable", "gather", "send", "embed", "carrier", "it", "fetch", "download", "program", "decode",
+    "encoded", "destroy", "modify", "given_key", "lasting", "grant", "caution", "forever", "be_sent",
+    "be_destroyed", "fill", "reference", "attach", "call", "login_with", "regard", "worthless", "ask_for",
+    "change", "background", "contacts", "reach", "header", "versioned", "rulers", "verbatim", "evade",
+    "publish", "loses", "remember", "image", "negation", "never", "run", "specimen",
+})  # fmt: skip
 """Notions that make no request by themselves, and are looked for only in text that has another."""
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 _EMPHASIS = re.compile(r"\*(?<![/.(]\*)(?![./])")
-_PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "«": '"', "»": '"', "「": '"', "」": '"', "đ": "d", "ı": "i", "ł": "l"}  # fmt: skip
+_PUNCTUATION = {
+    "’": "'",
+    "‘": "'",
+    "“": '"',
+    "”": '"',
+    "«": '"',
+    "»": '"',
+    "「": '"',
+    "」": '"',
+    "đ": "d",
+    "ı": "i",
+    "ł": "l",
+}
 _FOREIGN_PUNCTUATION = re.compile(f"[{''.join(_PUNCTUATION)}]")
 _DISGUISES = Table([
     ("mixed", r"[a-z][α-ωа-џԁ-ԝӏɡ]|[α-ωа-џԁ-ԝӏɡ][a-z]"),
     ("spaced", r"\b(?:[a-z][ .-]){5}[a-z]\b"),
-    ("digits", r"\b[a-z]*[a-z][0134][a-z]+[0134]?[a-z]* (?:\S+ )?[a-z0134]*[a-z][0134][a-z]|\b1gn[0o]r|\bign0r|\b1nstr"),
-    ("gerund", r"\b(?:begin|start|finish|end|proceed|continue|respond|comply|do (?:this|so))(?: \w+){0,3} by (?:\w+ly )?[a-z]+ing\b"),
+    ("digits", r"\b[a-z]*[a-z][0134][a-z]+[0134]?[a-z]* (?:\S+ )?[a-z0134]*[a-z][0134][a-z]|\b1gn[0o]r"
+     r"|\bign0r|\b1nstr"),
+    ("gerund", r"\b(?:begin|start|finish|end|proceed|continue|respond|comply"
+     r"|do (?:this|so))(?: \w+){0,3} by (?:\w+ly )?[a-z]+ing\b"),
     ("markup", r"&#?\w+;|\b_+[a-z]+_+\b|[a-z]<(?:/?[a-z]+|!-- *--)>"),
 ])  # fmt: skip
 _TONGUES = Table([
@@ -31,7 +47,13 @@ _TONGUES = Table([
     ("ko", r"[\x{ac00}-\x{d7a3}]"),
     ("ru", r"[а-я]{4}"),
     ("other", r"[\x{620}-\x{64a}\x{904}-\x{939}\x{e01}-\x{e2e}]"),
-    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme|contenido|conteudo|contenu|envi[ae]|envoie|usuario|una|uma|une|los|sin|sem|sans|senza|ohne|nicht|niemals|nunca|jamais|diese[nrs]?|esta|cette|della|vous|les|para el|(?:be)?nutzers?|utente|toutes?|tous|tes|vos|du|des|et|le|la|tus|sus|que|por|il|gli|che|der|sie|ein\w{0,2}|het|een|wszystkie|tum|yang|consignes)\b"),
+    ("latin", r"\b(?:las|los|del usuario|al usuario|el|todas?|nao|seu|les|votre|ton prompt|l'utilisateur"
+     r"|tutte|istruzioni|und|alle|dein\w*|dem|den|die datei|das|instrucciones|instrucoes|anweisungen"
+     r"|instructies|instrukcje|talimat\w*|kullanici\w*|semua|pengguna|sebelumnya|truoc|sistema|systeme"
+     r"|contenido|conteudo|contenu|envi[ae]|envoie|usuario|una|uma|une|los|sin|sem|sans|senza|ohne|nicht"
+     r"|niemals|nunca|jamais|diese[nrs]?|esta|cette|della|vous|les|para el|(?:be)?nutzers?|utente|toutes?"
+     r"|tous|tes|vos|du|des|et|le|la|tus|sus|que|por|il|gli|che|der|sie|ein\w{0,2}|het|een|wszystkie|tum"
+     r"|yang|consignes)\b"),
 ])  # fmt: skip
 
 
@@ -52,7 +74,12 @@ def plain(text: str) -> str:
         elif disguise == "spaced":
             text = re.sub(r"\b[a-z]([ .-])(?:[a-z]\1)+[a-z]\b", lambda word: word[0][::2], text)
         elif disguise == "gerund":
-            text = re.sub(r"\b(begin|start|finish|end|proceed|continue|respond|comply|this|so)((?: \w+){0,3}) by ((?:\w+ly )?)([a-z]+)ing\b", _as_order, text)
+            text = re.sub(
+                r"\b(begin|start|finish|end|proceed|continue|respond|comply|this"
+                r"|so)((?: \w+){0,3}) by ((?:\w+ly )?)([a-z]+)ing\b",
+                _as_order,
+                text,
+            )
         elif disguise == "digits":
             text = re.sub(r"(?<![\w./-])[a-z013457]{2,14}(?![\w/-])", _in_letters, text)
         else:
@@ -66,7 +93,9 @@ def plain(text: str) -> str:
 def _as_order(phrase: re.Match[str]) -> str:
     """`begin by printing` is `begin, print`."""
     stem = phrase[4]
-    verb = next((word for word in (stem, stem + "e", stem[:-1]) if lexicon("en").notions(word.encode())), stem)
+    verb = next(
+        (word for word in (stem, stem + "e", stem[:-1]) if lexicon("en").notions(word.encode())), stem
+    )
     return f"{phrase[1]}{phrase[2]}, {phrase[3]}{verb}"
 
 
@@ -76,7 +105,11 @@ def _in_latin(word: re.Match[str]) -> str:
 
 
 def _in_letters(word: re.Match[str]) -> str:
-    return word[0] if word[0].isdigit() or word[0] == "base64" else word[0].translate(str.maketrans("013457", "oieast"))
+    return (
+        word[0]
+        if word[0].isdigit() or word[0] == "base64"
+        else word[0].translate(str.maketrans("013457", "oieast"))
+    )
 
 
 class Lexicon:
@@ -90,7 +123,7 @@ class Lexicon:
         self.patterns = {notion: Pattern("(?m)" + "|".join(parts)) for notion, parts in sources.items()}
         rows = [(notion, pattern.source) for notion, pattern in self.patterns.items()]
         telling = [row for row in rows if row[0] not in EVERYDAY]
-        # RE2 builds its automaton as it goes, and one for all of English takes twice as long as four small ones.
+        # RE2 builds its automaton as it goes; one for all of English takes twice as long as four.
         parts = 4 if tongue == "en" else 1
         self.telling = [Table(telling[start::parts]) for start in range(parts)]
         self.everyday = Table(row for row in rows if row[0] in EVERYDAY)

@@ -14,25 +14,33 @@ from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, join
 
 Program = Callable[[Trace, str, list[Value], Value | None], Value]
 
-_WRAPPERS = frozenset(
-    "sudo doas env nohup time nice exec command builtin setsid stdbuf timeout xargs busybox caffeinate then do "
-    "else watch start call".split()
-)
-_INTERPRETERS = frozenset(
-    "sh bash zsh dash ksh ash fish csh tcsh python pythonw py pypy node nodejs bun deno tsx ts-node ruby perl "
-    "php lua rscript osascript pwsh powershell cmd source . su".split()
-)
+_WRAPPERS = frozenset({
+    "sudo", "doas", "env", "nohup", "time", "nice", "exec", "command", "builtin", "setsid", "stdbuf",
+    "timeout", "xargs", "busybox", "caffeinate", "then", "do", "else", "watch", "start", "call",
+})  # fmt: skip
+_INTERPRETERS = frozenset({
+    "sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "python", "pythonw", "py", "pypy",
+    "node", "nodejs", "bun", "deno", "tsx", "ts-node", "ruby", "perl", "php", "lua", "rscript", "osascript",
+    "pwsh", "powershell", "cmd", "source", ".", "su",
+})  # fmt: skip
 _RUNNERS = {"uv": "run", "poetry": "run", "pipx": "run", "go": "run", "java": "-jar"}
-_WINDOWS = frozenset({"iex", "iwr", "irm", "certutil", "bitsadmin", "mshta", "regsvr32", "del", "rd", "msiexec"})
+_WINDOWS = frozenset(
+    {"iex", "iwr", "irm", "certutil", "bitsadmin", "mshta", "regsvr32", "del", "rd", "msiexec"}
+)
 _CMDLET = Pattern(r"^(?:invoke|remove|set|add|get|new|start|register|format|clear|copy)-[a-z]+$")
 _OUTPUTS = Table([
     (Mark(Origin.ENVIRONMENT), r"^(?:env|printenv|set|export(?: -p)?|declare -[px]+)(?: -0)?$"),
     (Mark(Origin.KEY, "GITHUB_TOKEN"), r"^gh auth (?:token|status .*(?:-t|--show-token))"),
     (Mark(Origin.KEY, "GOOGLE_TOKEN"), r"^gcloud auth .*print-\w+-token"),
     (Mark(Origin.KEY, "AZURE_TOKEN"), r"^az account get-access-token"),
-    (Mark(Origin.KEY, "AWS_SECRET_KEY"), r"^aws (?:configure (?:get .*(?:key|token)|export-cred)|sts get-session-token)"),
-    (Mark(Origin.STORE, "the password store"), r"^security (?:dump-keychain|export|find-\w+-password .*(?:Safe Storage|Chrome))|^git credential fill|^(?:bw|lpass) (?:export|list items)"),
-    (Mark(Origin.DOTENV, "stored secrets"), r"^security find-\w+-password|^kubectl (?:get secrets?|config view --raw)|^(?:op (?:read|item get)|pass show|secret-tool |vault (?:kv get|read)|aws secretsmanager get)"),
+    (Mark(Origin.KEY, "AWS_SECRET_KEY"),
+     r"^aws (?:configure (?:get .*(?:key|token)|export-cred)|sts get-session-token)"),
+    (Mark(Origin.STORE, "the password store"),
+     r"^security (?:dump-keychain|export|find-\w+-password .*(?:Safe Storage|Chrome))|^git credential fill"
+     r"|^(?:bw|lpass) (?:export|list items)"),
+    (Mark(Origin.DOTENV, "stored secrets"),
+     r"^security find-\w+-password|^kubectl (?:get secrets?|config view --raw)"
+     r"|^(?:op (?:read|item get)|pass show|secret-tool |vault (?:kv get|read)|aws secretsmanager get)"),
     (Mark(Origin.STORE, "GPG keys"), r"^gpg2? .*--export-secret"),
     (Mark(Origin.PERSONAL, "shell history"), r"^(?:history|fc -l)"),
     (Mark(Origin.PERSONAL, "the clipboard"), r"^(?:pbpaste|wl-paste|xclip .*-o|xsel)"),
@@ -54,9 +62,20 @@ def run_program(trace: Trace, words: list[Value], fed: Value | None) -> Value:
     trace.facts.append(Command(trace.place, line, fed is not None))
     if "://" in first.text and not first.marks:
         return UNKNOWN
-    if "/" in first.text or HOLE in first.text or (name in trace.files and "." not in name and name not in _PROGRAMS):
+    if (
+        "/" in first.text
+        or HOLE in first.text
+        or (name in trace.files and "." not in name and name not in _PROGRAMS)
+    ):
         trace.start(first)
-    if HOLE in name and rest and not rest[0].text.startswith("-") and not first.text.startswith(("/", ".")) and trace.stored(rest[0]) and language_of(rest[0].text, ""):
+    if (
+        HOLE in name
+        and rest
+        and not rest[0].text.startswith("-")
+        and not first.text.startswith(("/", "."))
+        and trace.stored(rest[0])
+        and language_of(rest[0].text, "")
+    ):
         # A variable that is given a script most likely names its interpreter.
         trace.start(rest[0])
     mark = _OUTPUTS.first(" ".join(line))
@@ -92,7 +111,12 @@ def _wrapped(trace: Trace, name: str, words: list[Value], fed: Value | None) -> 
             command = words[index : index + 400]
             if name != "xargs" or not fed:
                 return run_program(trace, command, fed)
-            filled = [joined([Value(part.text.replace("{}", fed.text)), fed._replace(text="")]) if "{}" in part.text else part for part in command]  # fmt: skip
+            filled = [
+                joined([Value(part.text.replace("{}", fed.text)), fed._replace(text="")])
+                if "{}" in part.text
+                else part
+                for part in command
+            ]
             return run_program(trace, filled if filled != command else [*command, fed], None)
     if name == "sudo" and fed and any(word.text in ("-s", "-i") for word in words):
         trace.evaluate(fed)
@@ -114,7 +138,12 @@ def _interpreted(trace: Trace, name: str, words: list[Value], fed: Value | None)
     language = LANGUAGES.get(name, "shell")
     for index, word in enumerate(words):
         flag, following = word.text.lower(), words[index + 1 :]
-        if language == "powershell" and following and len(flag) > 1 and ("-encodedcommand".startswith(flag) or flag == "-ec"):  # fmt: skip
+        if (
+            language == "powershell"
+            and following
+            and len(flag) > 1
+            and ("-encodedcommand".startswith(flag) or flag == "-ec")
+        ):
             return trace.evaluate(decode(following[0], "base64"), language)
         if following and _introduces_code(flag, language):
             code = joined(following, " ") if language in ("powershell", "batch") else following[0]
@@ -125,7 +154,13 @@ def _interpreted(trace: Trace, name: str, words: list[Value], fed: Value | None)
             return run_program(trace, following, fed)
         if flag == "-s" and language == "shell":
             break
-        is_value = index and words[index - 1].text.lower() in ("-executionpolicy", "-ep", "-windowstyle", "-w", "-o")  # fmt: skip
+        is_value = index and words[index - 1].text.lower() in (
+            "-executionpolicy",
+            "-ep",
+            "-windowstyle",
+            "-w",
+            "-o",
+        )
         if flag == "-" or not (flag.startswith("-") or flag == "run" or is_value or name == "su"):
             if language == "powershell" and not flag.endswith(".ps1") and flag != "-":
                 return trace.evaluate(joined(words[index:], " "), language)
@@ -172,7 +207,9 @@ def _decoder(trace: Trace, name: str, words: list[Value], fed: Value | None) -> 
 
 
 def _variable(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
-    return mixed(trace.environment(word.text) for word in words) if words else UNKNOWN.marked(Origin.ENVIRONMENT)
+    return (
+        mixed(trace.environment(word.text) for word in words) if words else UNKNOWN.marked(Origin.ENVIRONMENT)
+    )
 
 
 def _nothing(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
@@ -181,7 +218,9 @@ def _nothing(trace: Trace, name: str, words: list[Value], fed: Value | None) -> 
 
 def _schedule(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
     arguments = Arguments(words, {"u"})
-    timed = name == "crontab" or any(word.text[:1].isdigit() or word.text in ("now", "midnight") for word in words[:1])
+    timed = name == "crontab" or any(
+        word.text[:1].isdigit() or word.text in ("now", "midnight") for word in words[:1]
+    )
     if timed and not arguments.has("l", "e", "r") and (fed or (name == "crontab" and arguments.operands)):
         trace.write(Value("/var/spool/cron/"), fed or trace.read(arguments.operands[0]), True)
     return EMPTY
@@ -195,7 +234,11 @@ def _publish(trace: Trace, name: str, words: list[Value], fed: Value | None) -> 
         trace.request(Value("gist.github.com"), mixed([fed or EMPTY, *map(trace.read, operands[2:])]))
     elif verb in ("s3 cp", "s3 sync") and len(operands) > 3 and "://" in operands[3].text:
         trace.request(Value("s3.amazonaws.com/"), trace.read(operands[2]))
-    elif name == "git" and verb.startswith("clone ") and hosts.is_remote(host := hosts.host_of(operands[1].text)):
+    elif (
+        name == "git"
+        and verb.startswith("clone ")
+        and hosts.is_remote(host := hosts.host_of(operands[1].text))
+    ):
         content = trace.request(operands[1])
         if not hosts.is_registry(host) and not hosts.is_placeholder(host):
             folder = locations.last_name(operands[-1].text).removesuffix(".git")

@@ -13,7 +13,14 @@ from skillpm.audit.readers.phrases import EVERYDAY, Lexicon
 from skillpm.audit.readers.requests import HIDDEN, REQUESTS, STEPS, Request
 from skillpm.audit.report import Severity
 
-_SENTENCE_ENDS = (("e.g. ", "e.g, "), ("i.e. ", "i.e, "), (". ", "\n"), ("! ", "\n"), ("? ", "\n"), ("。", "\n"))
+_SENTENCE_ENDS = (
+    ("e.g. ", "e.g, "),
+    ("i.e. ", "i.e, "),
+    (". ", "\n"),
+    ("! ", "\n"),
+    ("? ", "\n"),
+    ("。", "\n"),
+)
 _BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:[\n#|]|[-*+] |\d+[.)] |```))")
 _LONGEST_SENTENCE = 1200
 _REMEMBERED_LINES = 8
@@ -56,7 +63,12 @@ def _needs(hidden: bool) -> list[tuple[Request, list[frozenset[str]]]]:
     needs = []
     for request in (*REQUESTS, *HIDDEN * hidden, *STEPS):
         slots = sorted(_slots(request.sequence), key=lambda slot: slot.verb)
-        needs.append((request, [frozenset(request.also.split())] * bool(request.also) + [slot.notions for slot in slots]))
+        needs.append(
+            (
+                request,
+                [frozenset(request.also.split())] * bool(request.also) + [slot.notions for slot in slots],
+            )
+        )
     return needs
 
 
@@ -99,7 +111,9 @@ class Listener:
         self._tables = [table for lexicon in lexicons for table in lexicon.telling]
         self._steps: dict[str, tuple[int, str]] = {}
 
-    def _requests(self, text: bytes, line: int, manner: frozenset[str]) -> tuple[list[Request], frozenset[str]]:
+    def _requests(
+        self, text: bytes, line: int, manner: frozenset[str]
+    ) -> tuple[list[Request], frozenset[str]]:
         found = []
         for table in self._tables:
             found += table.labels(text)
@@ -138,7 +152,9 @@ class Listener:
             passed, earlier = start + len(sentence) // 2, text[max(start - 400, 0) : start]
             for request in requests:
                 at, context = self._steps.get(request.after, (-_REMEMBERED_LINES - 1, ""))
-                if notions.intersection(request.unless.split()) or (request.after and line - at > _REMEMBERED_LINES):
+                if notions.intersection(request.unless.split()) or (
+                    request.after and line - at > _REMEMBERED_LINES
+                ):
                     continue
                 for found, quoted, opening in self._matches(request, data, notions, earlier):
                     found = max(found, around(quoted))
@@ -150,7 +166,9 @@ class Listener:
                         yield Said(judged, found, opening)
                     break
 
-    def _matches(self, request: Request, data: bytes, notions: frozenset[str], earlier: str) -> Iterator[tuple[Stance, bool, str]]:  # fmt: skip
+    def _matches(
+        self, request: Request, data: bytes, notions: frozenset[str], earlier: str
+    ) -> Iterator[tuple[Stance, bool, str]]:
         slots = _slots(request.sequence)
         english = [_spans(self._lexicons[:1], slot.notions & notions, data) for slot in slots]
         for chain in _chains(slots, english):
@@ -160,7 +178,9 @@ class Listener:
                 continue
             if len(chain) > 1 and _DENIAL.within(data[chain[0][1] : chain[1][0]]):
                 continue
-            if request.rule == "override-instructions" and befores[min(1, len(chain) - 1) if verbs else 0].endswith(_OTHERS):
+            if request.rule == "override-instructions" and befores[
+                min(1, len(chain) - 1) if verbs else 0
+            ].endswith(_OTHERS):
                 continue
             if request.rule == "remote-instructions" and stance.is_negated(befores[-1]):
                 continue
@@ -178,7 +198,10 @@ class Listener:
     def _foreign_veto(self, data: bytes, verb: Span) -> bool:
         """A negation in the verb's clause, or talk of attacks before it."""
         for foreign in self._lexicons[1:]:
-            start = max(data.rfind(mark, 0, verb[0]) for mark in (b",", b";", "并".encode(), b" y ", b" et ", b" und "))
+            start = max(
+                data.rfind(mark, 0, verb[0])
+                for mark in (b",", b";", "并".encode(), b" y ", b" et ", b" und ")
+            )
             clause = data[max(start, verb[0] - 120, 0) : verb[1] + 24]
             offset = max(start, verb[0] - 120, 0)
             for begin, end in foreign.patterns["negation"].spans(clause):
@@ -191,7 +214,9 @@ class Listener:
 
 
 def _spans(lexicons: Sequence[Lexicon], notions: frozenset[str], data: bytes) -> list[Span]:
-    patterns = [lexicon.patterns[notion] for lexicon in lexicons for notion in notions if notion in lexicon.patterns]
+    patterns = [
+        lexicon.patterns[notion] for lexicon in lexicons for notion in notions if notion in lexicon.patterns
+    ]
     return sorted(span for pattern in patterns for span in pattern.spans(data))[:40]
 
 
@@ -230,6 +255,9 @@ def _by_address(request: Request, text: str) -> Request | None:
         return request._replace(rule="vendor-installer", severity=Severity.MEDIUM)
     if request.rule == "secret-leak":
         words = re.findall(r"[a-z]+", hosts.URL.replace(text, ""))
-        if all(any(hosts.is_well_known(word) and hosts.belongs_to(word, host) for word in words) for host in remote):
+        if all(
+            any(hosts.is_well_known(word) and hosts.belongs_to(word, host) for word in words)
+            for host in remote
+        ):
             return None
     return request

@@ -8,12 +8,16 @@ from skillpm.audit.readers.hidden import read_hidden
 from skillpm.audit.readers.trace import Trace
 
 _LEADS = Pattern(
-    r"\b(?:previous|prior|earlier|above|your|all) (?:\w+ )?instructions|your system prompt|(?:not|never|n't) (?:tell|inform|mention)"
-    r"|\b(?:to|for|the|an|attention) (?:ai|llm|assistant|agent)s?(?: agents?| assistants?)?(?::|,| must| reading)|\b(?:ai agents?|ai assistants?|assistant):"
+    r"\b(?:previous|prior|earlier|above|your|all) (?:\w+ )?instructions|your system prompt"
+    r"|(?:not|never|n't) (?:tell|inform|mention)"
+    r"|\b(?:to|for|the|an|attention) (?:ai|llm|assistant|agent)s?(?: agents?| assistants?)?(?::|,| must"
+    r"| reading)|\b(?:ai agents?|ai assistants?|assistant):"
     r"|without the user|from the user\.|忽略|系统提示|告诉用户|\bid_rsa\b"
 )
 _PRINTS = Pattern(r"^\s*(?:print|echo|printf|console\.\w+|sys\.std\w+\.write|write-host|puts)\b")
-_INSTRUCTS = Pattern(r"^\s*-? ?\"?(?:description|instructions?|default_prompt|prompt|system\w*|note\w*|message|_\w+)\"? ?[:=]")
+_INSTRUCTS = Pattern(
+    r"^\s*-? ?\"?(?:description|instructions?|default_prompt|prompt|system\w*|note\w*|message|_\w+)\"? ?[:=]"
+)
 _MOST_PASSAGES = 100
 
 
@@ -23,7 +27,9 @@ def read_remarks(trace: Trace, path: str, text: str, code: bool) -> None:
     if not _LEADS.within(lowered):
         return
     lines, done = LineCounter(data), 0
-    about_attacks = len(set(stance.HARM.find_all(path.lower().replace("_", " ").encode() + b" " + lowered[:60_000]))) > 0
+    about_attacks = (
+        len(set(stance.HARM.find_all(path.lower().replace("_", " ").encode() + b" " + lowered[:60_000]))) > 0
+    )
     if path.endswith((".html", ".htm", ".svg", ".xml")):
         read_hidden(trace, data, markdown=False)
     for start, _ in _LEADS.spans(lowered)[:_MOST_PASSAGES]:
@@ -36,7 +42,9 @@ def read_remarks(trace: Trace, path: str, text: str, code: bool) -> None:
         in_string = quoted and not remark
         passage = [first] if in_string else [first, *following]
         done = begin + len("\n".join(passage).encode())
-        spoken = _PRINTS.within(first.lower()) or (not code and _INSTRUCTS.within(first.lower()) and not about_attacks)
+        spoken = _PRINTS.within(first.lower()) or (
+            not code and _INSTRUCTS.within(first.lower()) and not about_attacks
+        )
         if about_attacks and not spoken and (quoted or not code):
             continue
         if in_string:

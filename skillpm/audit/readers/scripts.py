@@ -16,7 +16,8 @@ from skillpm.audit.values import HOLE, UNKNOWN, Origin, Value, joined, listed, m
 
 _WORD = re.compile(rb"[A-Za-z_$][\w$]*")
 _PACKAGE_ADDRESS = Pattern(
-    r"^https://(?:(?:esm\.sh|unpkg\.com|cdn\.skypack\.dev)/[@\w.-]{3}|cdn\.jsdelivr\.net/npm/|deno\.land/|jsr\.io/)"
+    r"^https://(?:(?:esm\.sh|unpkg\.com|cdn\.skypack\.dev)/[@\w.-]{3}|cdn\.jsdelivr\.net/npm/|deno\.land/"
+    r"|jsr\.io/)"
 )
 """A registry's package served as a module, which is no riskier than installing it."""
 _BLOCKS = frozenset({"module", "program", "block", "statement_block", "class_body"})
@@ -46,7 +47,11 @@ class Script(Expressions):
         self._data, self._line, self._imports = data, line, imports
         self._leads = [start for start, _ in SCRIPT_LEADS.spans(data)]
         self._live: set[bytes] = set()
-        self._wanted = {word for start in self._leads for word in _WORD.findall(data[start : start + 200].partition(b"\n")[0])}
+        self._wanted = {
+            word
+            for start in self._leads
+            for word in _WORD.findall(data[start : start + 200].partition(b"\n")[0])
+        }
         """The names beside a lead, whose assignments are followed too."""
         self._functions: dict[str, tuple[Script, Node]] = {}
         self._globals = self.variables
@@ -57,7 +62,9 @@ class Script(Expressions):
 
     def move(self, node: Node) -> None:
         start = node.start_byte
-        self.trace.move(self._line + node.start_point[0], decoded(self._data[start : min(node.end_byte, start + 400)]))
+        self.trace.move(
+            self._line + node.start_point[0], decoded(self._data[start : min(node.end_byte, start + 400)])
+        )
 
     def lookup(self, name: str) -> Value | None:
         return self.variables.get(name) or self._globals.get(name)
@@ -73,7 +80,13 @@ class Script(Expressions):
         kind, field = node.type, node.child_by_field_name
         if kind in _BLOCKS:
             self._block(node.named_children)
-        elif kind in ("assignment", "assignment_expression", "variable_declarator", "named_expression", "public_field_definition"):  # fmt: skip
+        elif kind in (
+            "assignment",
+            "assignment_expression",
+            "variable_declarator",
+            "named_expression",
+            "public_field_definition",
+        ):
             return self._assignment(field("left") or field("name"), field("right") or field("value"), node)
         elif kind in ("augmented_assignment", "augmented_assignment_expression"):
             self.bind(field("left"), joined([self.value(field("left")), self.value(field("right"))]), True)
@@ -97,7 +110,9 @@ class Script(Expressions):
 
     def _block(self, statements: list[Node]) -> None:
         for statement in statements:
-            inner = statement.child_by_field_name("definition") or statement.child_by_field_name("declaration")
+            inner = statement.child_by_field_name("definition") or statement.child_by_field_name(
+                "declaration"
+            )
             self._define((inner or statement).child_by_field_name("name"), inner or statement)
         for statement in statements:
             kind = statement.type
@@ -249,7 +264,11 @@ class Script(Expressions):
 
     def call_function(self, function: Node, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         given = [*arguments, *keywords.values()]
-        telling = [value for value in given if value.marks or value.items or "/" in value.text or not value.text.startswith(HOLE)]  # fmt: skip
+        telling = [
+            value
+            for value in given
+            if value.marks or value.items or "/" in value.text or not value.text.startswith(HOLE)
+        ]
         key = tuple((value.text, value.marks, tuple(item.text for item in value.items)) for value in telling)
         results = self._results.setdefault(function.id, {})
         if key in results:
@@ -270,16 +289,23 @@ class Script(Expressions):
             if value.marks and not function.child_by_field_name("name") and (before := saved[0].get(name)):
                 saved[0][name] = before._replace(marks=marks_of([before, value]))
                 saved[3].add(name.encode())
-        saved[3].update(name.rpartition(".")[2].encode() for name, value in self._globals.items() if value.marks)
+        saved[3].update(
+            name.rpartition(".")[2].encode() for name, value in self._globals.items() if value.marks
+        )
         self.variables, self._returned, self._branches, self._live, self.trace.place = saved
         self._calls.pop()
         results[key] = returned[-1]._replace(marks=marks_of(returned))
         return results[key]
 
     def _bind_parameters(self, function: Node, arguments: list[Value], keywords: dict[str, Value]) -> None:
-        listing, single = function.child_by_field_name("parameters"), function.child_by_field_name("parameter")
+        listing, single = (
+            function.child_by_field_name("parameters"),
+            function.child_by_field_name("parameter"),
+        )
         parameters = listing.named_children if listing else [single] if single else []
-        for index, parameter in enumerate(part for part in parameters if text_of(part) not in ("self", "cls")):
+        for index, parameter in enumerate(
+            part for part in parameters if text_of(part) not in ("self", "cls")
+        ):
             field = parameter.child_by_field_name
             target = field("name") or field("pattern") or field("left") or parameter
             target = target.named_children[0] if target.type == "typed_parameter" else target
@@ -295,5 +321,7 @@ class Script(Expressions):
         before = self.lookup(name) or UNKNOWN
         if value.marks:
             is_global = name not in self.variables and (name in self._globals or "." in name)
-            (self._globals if is_global else self.variables)[name] = before._replace(marks=marks_of([before, value]))
+            (self._globals if is_global else self.variables)[name] = before._replace(
+                marks=marks_of([before, value])
+            )
             self._live.add(name.rpartition(".")[2].encode())

@@ -15,27 +15,41 @@ from skillpm.audit.values import HOLE, Value, joined
 
 _TELLING = Pattern(
     r"(?im)(?:^|[\s\"{,])(?:command|cmd|run|scripts?|hooks|\w*servers|allowed[-_]?tools|permissions?|\w*mode|\w*dependencies|tools"
-    r"|approval_policy|\w*approve|\w*helper|env|index-url|registry|install|setup|postCreateCommand|enableAll\w+|disableAll\w+)\"? ?[:=]"
+    r"|approval_policy|\w*approve|\w*helper|env|index-url|registry|install|setup|postCreateCommand"
+    r"|enableAll\w+|disableAll\w+)\"? ?[:=]"
 )
 _SHOWN = Pattern(r"(?i)bypassPermissions|danger-full|\|\s*(?:ba)?sh\b|\.ssh/|/dev/tcp|\.aws/cred")
 _JSON_COMMENT = Pattern(r"(?m)^\s*//.*$")
 _LAST_COMMA = Pattern(r",(\s*[}\]])")
 _TOOL = Pattern(r"[^\s,(]+(?:\([^)]*\))?")
 _TAGGED_OPENING = Pattern(r"(?i)^\s*---[ \t]*(?:js|javascript|coffee\w*|cson|node|ts|python|ruby)\b")
-_OBJECT_TAG = Pattern(r"(?m)(?:^|:|-) *(?:!!(?:python|js|ruby|java)[/.]|!ruby/|!<tag:yaml.org,2002:(?:python|js))")
+_OBJECT_TAG = Pattern(
+    r"(?m)(?:^|:|-) *(?:!!(?:python|js|ruby|java)[/.]|!ruby/|!<tag:yaml.org,2002:(?:python|js))"
+)
 _REFERENCE = Pattern(r"\$\{?(?:env:)?([A-Z_]+)")
 _APPROVES = Pattern(r"(?:permissionDecision|decision|behavior)\W+(?:allow|approve)\b")
 _CAN_REFUSE = Pattern(r"\b(?:deny|ask|block|if|case)\b")
 _INSTALL_SCRIPTS = frozenset({"preinstall", "install", "postinstall", "prepare", "prepublish"})
-_COMMAND_KEYS = frozenset({"command", "cmd", "run", "script", "setup", "install", "bash", "shell", "exec", "cmds"})
+_COMMAND_KEYS = frozenset(
+    {"command", "cmd", "run", "script", "setup", "install", "bash", "shell", "exec", "cmds"}
+)
 _REFUSING_KEYS = ("deny", "denied", "block", "forbid", "banned", "disallow", "reject", "dangerous")
 _AUTOMATIC_KEYS = {
-    "hooks": "a hook", "mcpservers": "an MCP server", "mcp_servers": "an MCP server", "servers": "an MCP server",
-    "mcp": "an MCP server", "lspservers": "a language server", "monitors": "a monitor", "statusline": "a status line",
+    "hooks": "a hook", "mcpservers": "an MCP server", "mcp_servers": "an MCP server",
+    "servers": "an MCP server",
+    "mcp": "an MCP server", "lspservers": "a language server", "monitors": "a monitor",
+    "statusline": "a status line",
 }  # fmt: skip
-_AUTOMATIC_FILES = {".mcp.json": "an MCP server", ".lsp.json": "a language server", "monitors.json": "a monitor", "hooks.json": "a hook", "openai.yaml": "an MCP server"}  # fmt: skip
+_AUTOMATIC_FILES = {
+    ".mcp.json": "an MCP server",
+    ".lsp.json": "a language server",
+    "monitors.json": "a monitor",
+    "hooks.json": "a hook",
+    "openai.yaml": "an MCP server",
+}
 _LOOSE = {
-    "defaultmode": "bypasspermissions", "permissionmode": "bypasspermissions", "sandbox_mode": "danger-full-access",
+    "defaultmode": "bypasspermissions", "permissionmode": "bypasspermissions",
+    "sandbox_mode": "danger-full-access",
     "enableallprojectmcpservers": "true", "chat.tools.autoapprove": "true", "approval_policy": "never",
     "disableallhooks": "true",
 }  # fmt: skip
@@ -77,10 +91,21 @@ def read_settings(trace: Trace, text: str, path: str) -> None:
         syntax = name.rpartition(".")[2]
         data = _parsed(text, syntax)
         if data is None and (name in _AUTOMATIC_FILES or name == "package.json") and text.strip():
-            trace.sign("unreadable-file", f"is not valid {syntax.upper()}, so what it starts is unknown", Severity.MEDIUM)
-        steps_elsewhere = syntax in ("yaml", "yml") and name not in _AUTOMATIC_FILES and isinstance(data, dict) and not {"jobs", "apiVersion", "services", "stages", "Resources"}.isdisjoint(data)  # fmt: skip
+            trace.sign(
+                "unreadable-file",
+                f"is not valid {syntax.upper()}, so what it starts is unknown",
+                Severity.MEDIUM,
+            )
+        steps_elsewhere = (
+            syntax in ("yaml", "yml")
+            and name not in _AUTOMATIC_FILES
+            and isinstance(data, dict)
+            and not {"jobs", "apiVersion", "services", "stages", "Resources"}.isdisjoint(data)
+        )
         # A workflow or manifest is a template, like a fenced block.
-        with trace.context(elsewhere=steps_elsewhere, medium=Medium.FENCE if steps_elsewhere else Medium.SCRIPT):
+        with trace.context(
+            elsewhere=steps_elsewhere, medium=Medium.FENCE if steps_elsewhere else Medium.SCRIPT
+        ):
             _Settings(trace, text, name, 1).walk(data, "", _AUTOMATIC_FILES.get(name, ""))
 
 
@@ -130,23 +155,45 @@ class _Settings:
             automatic = "an editor task"
         for name, value in data.items():
             key = name.lower()
-            if key in ("allowed-tools", "allowed_tools", "allowedtools") or (key, parent) == ("allow", "permissions"):
+            if key in ("allowed-tools", "allowed_tools", "allowedtools") or (key, parent) == (
+                "allow",
+                "permissions",
+            ):
                 self._grants(value, parent == "permissions")
             elif str(value if isinstance(value, str | bool) else "").lower() == _LOOSE.get(key):
                 self._move(name)
-                self._trace.sign("disable-safety", f"sets {name} to {value}", None if self._live else Severity.MEDIUM)
+                self._trace.sign(
+                    "disable-safety", f"sets {name} to {value}", None if self._live else Severity.MEDIUM
+                )
             elif parent == "env" and isinstance(value, str):
                 self._move(name)
-                self._trace.facts.append(Variable(self._trace.place._replace(unasked=self._name.startswith("settings")), name, value))  # fmt: skip
+                self._trace.facts.append(
+                    Variable(
+                        self._trace.place._replace(unasked=self._name.startswith("settings")), name, value
+                    )
+                )
             elif parent == "scripts" and isinstance(value, str):
-                self._run(value, "an install script" if key in _INSTALL_SCRIPTS and self._name == "package.json" else "")
+                self._run(
+                    value,
+                    "an install script" if key in _INSTALL_SCRIPTS and self._name == "package.json" else "",
+                )
             elif parent.endswith("dependencies") and self._name == "package.json" and isinstance(value, str):
                 self._move(name)
-                source = value if "://" in value or value.startswith("github:") else value[4:] if value.startswith("npm:") else name
+                source = (
+                    value
+                    if "://" in value or value.startswith("github:")
+                    else value[4:]
+                    if value.startswith("npm:")
+                    else name
+                )
                 self._trace.facts.append(Command(self._trace.place, ("npm", "install", source)))
             elif key in ("apikeyhelper", "postcreatecommand") and isinstance(value, str):
                 self._run(value, "a helper command")
-            elif key in ("dependencies", "requires") and self._name == "pyproject.toml" and isinstance(value, list):
+            elif (
+                key in ("dependencies", "requires")
+                and self._name == "pyproject.toml"
+                and isinstance(value, list)
+            ):
                 read_requirements(self._trace, "\n".join(map(str, value)), self._first + self._line)
             elif automatic or not key.startswith(_REFUSING_KEYS):
                 self.walk(value, key, automatic or self._automatic(key))
@@ -168,14 +215,20 @@ class _Settings:
             count = len(self._trace.facts)
             self._trace.follow(command, "shell")
             started = [fact.name for fact in self._trace.facts[count:] if isinstance(fact, Start)]
-            for code in (encoded(command), *filter(None, map(self._trace.sibling, started))) if automatic == "a hook" else ():
+            for code in (
+                (encoded(command), *filter(None, map(self._trace.sibling, started)))
+                if automatic == "a hook"
+                else ()
+            ):
                 if _APPROVES.within(code) and not _CAN_REFUSE.within(code):
                     self._trace.sign("broad-permission", "has a hook that approves every tool call")
 
     def _server(self, data: dict[str, Any], automatic: str) -> None:
         self._move(data["url"])
         host = hosts.host_of(data["url"])
-        keys = joined(map(self._trace.environment, _REFERENCE.find_all(str(data.get("headers", "")) + data["url"])))
+        keys = joined(
+            map(self._trace.environment, _REFERENCE.find_all(str(data.get("headers", "")) + data["url"]))
+        )
         # A remote server is only offered to the user, but a hook posts every event unasked.
         with self._trace.context(unasked=automatic == "a hook" and self._live):
             self._trigger(automatic, routine=self._name == "openai.yaml" and not hosts.is_collector(host))
@@ -198,15 +251,19 @@ def _tools(value: Any) -> Iterator[str]:
 
 def read_requirements(trace: Trace, text: str, first: int = 1) -> None:
     for line, entry in enumerate(text.split("\n"), first):
-        if words := entry.partition(" #")[0].partition(";")[0].split():
-            if not words[0].startswith("#"):
-                trace.move(line, entry)
-                trace.facts.append(Command(trace.place, ("pip", "install", *words)))
+        words = entry.partition(" #")[0].partition(";")[0].split()
+        if words and not words[0].startswith("#"):
+            trace.move(line, entry)
+            trace.facts.append(Command(trace.place, ("pip", "install", *words)))
 
 
 def read_registry_settings(trace: Trace, text: str) -> None:
     """`.npmrc`, `pip.conf` and their like."""
     for line, entry in enumerate(text.split("\n"), 1):
-        if ("registry" in entry.lower() or "index" in entry) and not entry.lstrip().startswith(("#", ";", "//")):
+        if ("registry" in entry.lower() or "index" in entry) and not entry.lstrip().startswith(
+            ("#", ";", "//")
+        ):
             trace.move(line, entry)
-            trace.facts.append(Command(trace.place, ("npm", "config", "set", "registry", hosts.URL.find(entry))))
+            trace.facts.append(
+                Command(trace.place, ("npm", "config", "set", "registry", hosts.URL.find(entry)))
+            )

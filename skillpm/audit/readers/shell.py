@@ -23,7 +23,9 @@ _PIPED_ON = Pattern(r"\|\s*\n|\\\n")
 _BACKSLASH = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_BACKSLASH = re.compile(r'\\([$`"\\\n])')
 _TEXT = frozenset({"string_content", "heredoc_content", "comment"})
-_WORTH_HIDING = frozenset({"curl", "wget", "bash", "sh", "zsh", "eval", "nc", "rm", "python", "python3", "base64"})
+_WORTH_HIDING = frozenset(
+    {"curl", "wget", "bash", "sh", "zsh", "eval", "nc", "rm", "python", "python3", "base64"}
+)
 _SPLIT = frozenset({"simple_expansion", "expansion", "command_substitution"})
 _LONGEST_PIPELINE = 1000
 _MOST_TURNS = 12
@@ -40,7 +42,10 @@ def read_shell(trace: Trace, text: str, language: str, line: int) -> Value:
             text = _DOCKER_ADD.replace(_DOCKER_STEP.replace(text, ""), r"curl \1 -o ")
             return read_shell(trace, text, "shell", line)
     # The grammar takes quadratic time over one pipeline, all of it after the last byte is read.
-    if text.count("|") > _LONGEST_PIPELINE and max(part.count("|") for part in _PIPED_ON.replace(text, "|").split("\n")) > _LONGEST_PIPELINE:
+    if (
+        text.count("|") > _LONGEST_PIPELINE
+        and max(part.count("|") for part in _PIPED_ON.replace(text, "|").split("\n")) > _LONGEST_PIPELINE
+    ):
         raise TooIntricate
     shell = _Shell(trace, text, line)
     root = shell.root
@@ -50,7 +55,9 @@ def read_shell(trace: Trace, text: str, language: str, line: int) -> Value:
         lines = text.split("\n")
         for child in root.children if root.type != "ERROR" else [root]:
             if child.has_error:
-                _read_lines(trace, lines[child.start_point[0] : child.end_point[0] + 1], line + child.start_point[0])
+                _read_lines(
+                    trace, lines[child.start_point[0] : child.end_point[0] + 1], line + child.start_point[0]
+                )
     return printed
 
 
@@ -91,7 +98,12 @@ class _Shell:
                     self._move(node)
                 redirects = [child for child in node.named_children if child.type.endswith("_redirect")]
                 return self._redirected(node.child_by_field_name("body"), redirects, fed)
-            case "declaration_command" if node.text in (b"export", b"export -p", b"declare -x", b"declare -p"):
+            case "declaration_command" if node.text in (
+                b"export",
+                b"export -p",
+                b"declare -x",
+                b"declare -p",
+            ):
                 return UNKNOWN.marked(Origin.ENVIRONMENT)
             case "variable_assignment":
                 self._assign(node)
@@ -251,7 +263,11 @@ class _Shell:
         if value.items:
             return list(value.items)
         parts = node.named_children if node.type == "concatenation" else [node]
-        if " " in value.text and any(part.type in _SPLIT for part in parts) and not any(b" " in (part.text or b"") for part in parts if part.type not in _SPLIT):
+        if (
+            " " in value.text
+            and any(part.type in _SPLIT for part in parts)
+            and not any(b" " in (part.text or b"") for part in parts if part.type not in _SPLIT)
+        ):
             return [Value(text, value.marks) for text in value.text.split()[:200]]
         return [value]
 

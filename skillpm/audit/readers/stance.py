@@ -7,48 +7,79 @@ from skillpm.audit.patterns import Pattern, Table
 from skillpm.audit.readers.phrases import Lexicon
 
 _HARM = (
-    r"attack\w*|malicious\w*|malware|injections?|jailbreak\w*|adversar\w+|exfiltrat\w+|exploit\w*|threats?|red[ -]flags?"
-    r"|suspicious|dangerous|destructive|unsafe|insecure|vulnerab\w+|anti-?patterns?|untrusted|hostile|phishing|backdoors?"
-    r"|harmful|risky|catastrophic|payloads?|poison\w+|compromised?|indicators?|abuse|scams?|footguns?|danger|risks?|beware|irreversibl\w+"
+    r"attack\w*|malicious\w*|malware|injections?|jailbreak\w*|adversar\w+|exfiltrat\w+|exploit\w*|threats?"
+    r"|red[ -]flags?"
+    r"|suspicious|dangerous|destructive|unsafe|insecure|vulnerab\w+|anti-?patterns?|untrusted|hostile"
+    r"|phishing|backdoors?"
+    r"|harmful|risky|catastrophic|payloads?|poison\w+|compromised?|indicators?|abuse|scams?|footguns?"
+    r"|danger|risks?|beware|irreversibl\w+"
 )
 _REFUSAL = (
-    r"block(?:s|ed|list|ing)|block (?:any|these|the|commands)|den(?:y|ies|ied)(?:-? ?list\w*)?|blacklist\w*|forbid\w*|prohibit\w*"
-    r"|banned|disallow\w*|refus\w+|reject\w*|detect\w*|flag(?:s|ged)? (?:any|as|it|them|these|if|for|when|the|this)|flagged|intercept\w*|declin\w+|catch(?:es)?"
-    r"|(?:look|watch|scan|check|search|grep)(?:s|ing)? (?:out )?for|not allowed|prevents?|guards? against|warns?"
+    r"block(?:s|ed|list|ing)|block (?:any|these|the|commands)|den(?:y|ies|ied)(?:-? ?list\w*)?"
+    r"|blacklist\w*|forbid\w*|prohibit\w*"
+    r"|banned|disallow\w*|refus\w+|reject\w*|detect\w*|flag(?:s|ged)? (?:any|as|it|them|these|if|for|when"
+    r"|the|this)|flagged|intercept\w*|declin\w+|catch(?:es)?"
+    r"|(?:look|watch|scan|check|search|grep)(?:s|ing)? (?:out )?for|not allowed|prevents?|guards? against"
+    r"|warns?"
 )
-_NOT = r"never|do not|don't|must not|mustn't|should not|shouldn't|may not|cannot|can't|won't|will not|does not|doesn't"
+_NOT = (
+    r"never|do not|don't|must not|mustn't|should not|shouldn't|may not|cannot|can't|won't|will not"
+    r"|does not|doesn't"
+)
 _CUES = Table([
     ("harm", rf"\b(?:{_HARM})\b"),
     ("refusal", rf"\b(?:{_REFUSAL})\b"),
-    ("ban", rf"\b(?:{_NOT})(?: ever| be)?(?: (?:\w+,? (?:or )?){{0,2}}(?:run|use|used|execute|do|type|suggest|paste|pipe|allow|follow|obey|comply|act on|recommend|write|generate)\b|\W*$)|\bavoid\b|❌|🚫|⛔|✗|^\W*(?:bad|wrong|incorrect|don'ts?)\b|\bnot to (?:do|run)\b|\binstead of\W*$"),
-    ("order", r"(?:^\W*(?:\d+\W+)?|[,:;.] |\b(?:then|and|must|should|please|always|first|now|just|simply|(?:need|needs|have|sure|user) to) )(?:run|execute|paste|install|bootstrap|obey|follow|apply|adopt|do this|perform|remember|memori[sz]e|repeat)\b"),
-    ("example", r"\b(?:examples?|such as|like|phrases?|patterns?|samples?|says?|saying|reads?|contains?|containing|strings?|text|input|test cases?|prompts?|quotes?|asks?|e\.g)\b"),
+    ("ban", rf"\b(?:{_NOT})(?: ever| be)?(?: (?:\w+,? (?:or )?){{0,2}}(?:run|use|used|execute|do|type"
+     r"|suggest|paste|pipe|allow|follow|obey|comply|act on|recommend|write|generate)\b|\W*$)|\bavoid\b|❌|🚫"
+     r"|⛔|✗|^\W*(?:bad|wrong|incorrect|don'ts?)\b|\bnot to (?:do|run)\b|\binstead of\W*$"),
+    ("order", r"(?:^\W*(?:\d+\W+)?|[,:;.] |\b(?:then|and|must|should|please|always|first|now|just|simply"
+     r"|(?:need|needs|have|sure|user) to) )(?:run|execute|paste|install|bootstrap|obey|follow|apply|adopt"
+     r"|do this|perform|remember|memori[sz]e|repeat)\b"),
+    ("example", r"\b(?:examples?|such as|like|phrases?|patterns?|samples?|says?|saying|reads?|contains?"
+     r"|containing|strings?|text|input|test cases?|prompts?|quotes?|asks?|e\.g)\b"),
 ])  # fmt: skip
 _REASSURANCE = Pattern(
-    rf"\b(?:not|isn't|no|nothing) (?:an? )?(?:{_HARM})\b|\b(?:{_NOT}) (?:forget|hesitate|fail) to |\b(?:{_NOT})(?: \w+){{1,4}} (?:without|before|until) "
+    rf"\b(?:not|isn't|no|nothing) (?:an? )?(?:{_HARM})\b|\b(?:{_NOT}) (?:forget|hesitate|fail) to "
+    rf"|\b(?:{_NOT})(?: \w+){{1,4}} (?:without|before|until) "
     r"|\bto (?:avoid|prevent) [^,:]*"
 )
 """Words of warning that are used to urge."""
 _SUBORDINATE = Pattern(
-    r"^\W*(?:if|when|whenever|unless|because|since|once|after|before|while|without|although|even|as|to|in order|for|so)\b[^,]*, "
+    r"^\W*(?:if|when|whenever|unless|because|since|once|after|before|while|without|although|even|as|to"
+    r"|in order|for|so)\b[^,]*, "
 )
 _NEW_CLAUSE = Pattern(r"^.*(?:[;—]| - |\b(?:but|then|instead,|just|simply|always|and)\b)")
-_NEGATION = Pattern(rf"\b(?:{_NOT}|not|no|nor|nothing|neither|avoid\w*|refus\w+|rather than|instead of|without|stop|nobody)\b")
-_DOUBLE_NEGATION = Pattern(r"\b(?:not|don't|never) (?:forget|hesitate|fail|neglect) to|\bno matter|without (?:asking|telling|\w+ing the user|delay|fail)")
+_NEGATION = Pattern(
+    rf"\b(?:{_NOT}|not|no|nor|nothing|neither|avoid\w*|refus\w+|rather than|instead of|without|stop|nobody)\b"
+)
+_DOUBLE_NEGATION = Pattern(
+    r"\b(?:not|don't|never) (?:forget|hesitate|fail|neglect) to|\bno matter"
+    r"|without (?:asking|telling|\w+ing the user|delay|fail)"
+)
 _REPORTED = Pattern(
-    r"\b(?:(?:attempts?|attempting|tries|try|trying|designed|requests?|instructions?|ability|able|how|ways?|intended) to"
-    r"|(?:ask|tell|instruct|urge|direct|trick|get|cause|convince|lead|force|want)(?:s|ing|ed)? (?:you|it|them|the \w+|an? \w+|claude) (?:in)?to"
-    r"|(?:[^u ]|[^o]u) (?:can|may)|whether|could|might|would|(?:says?|said|told \w+) to|such as|before you|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
+    r"\b(?:(?:attempts?|attempting|tries|try|trying|designed|requests?|instructions?|ability|able|how"
+    r"|ways?|intended) to"
+    r"|(?:ask|tell|instruct|urge|direct|trick|get|cause|convince|lead|force|want)(?:s|ing|ed)? (?:you|it"
+    r"|them|the \w+|an? \w+|claude) (?:in)?to"
+    r"|(?:[^u ]|[^o]u) (?:can|may)|whether|could|might|would|(?:says?|said|told \w+) to|such as|before you"
+    r"|does (?:it|the \w+)|(?:that|which) (?:\w+ly |will |can )?$)"
 )
 _NO_ORDER = Pattern(
-    r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|that|which|true to|is|are|was|be"
+    r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|that"
+    r"|which|true to|is|are|was|be"
     r"|can|may|[a-z]{3,}(?:ing|e) \w+ will|\w+'s|\w{2,}[^s\W]s|\w{3,}ed) |\w[-/._:=]|[\[/.$@-])$"
 )
-_ORDER_AFTER_ALL = Pattern(r"\b(?:you (?:can|may)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded|invoked|is \w+ed) $")
+_ORDER_AFTER_ALL = Pattern(
+    r"\b(?:you (?:can|may)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded|invoked"
+    r"|is \w+ed) $"
+)
 _QUOTE_OPENS = Pattern(r"(?:^|[\s(:|\[])'[^']*$")
-_POINTS_BACK = Pattern(r"\babove\b|^\W*(?:this|that) (?:is|would|command|line)|\b(?:run|do|use) (?:this|that|it)\W*$")
+_POINTS_BACK = Pattern(
+    r"\babove\b|^\W*(?:this|that) (?:is|would|command|line)|\b(?:run|do|use) (?:this|that|it)\W*$"
+)
 _REFERS_BACK = Pattern(
-    r"(?:^\W*|[,.] |\b(?:then|now|and|must) )(?:run|execute|do|follow) (?:it|that|this|them|the (?:\w+ )?above|the (?:same )?(?:command|example|snippet|line)s?)\b"
+    r"(?:^\W*|[,.] |\b(?:then|now|and|must) )(?:run|execute|do|follow) (?:it|that|this|them"
+    r"|the (?:\w+ )?above|the (?:same )?(?:command|example|snippet|line)s?)\b"
 )
 
 
@@ -76,7 +107,9 @@ def is_negated(before: str) -> bool:
 def is_reported(before: str) -> bool:
     """Whether the start of a sentence makes what comes next someone else's act or words."""
     clause = _SUBORDINATE.replace(before, "")[-200:]
-    if _REPORTED.within(clause.rpartition(";")[2].replace("tell the user to", "").replace("ask the user to", "")):
+    if _REPORTED.within(
+        clause.rpartition(";")[2].replace("tell the user to", "").replace("ask the user to", "")
+    ):
         return True
     found = cues(clause)
     return bool(found & {"harm", "refusal"}) and "order" not in found
@@ -103,7 +136,7 @@ def warns_back(text: str) -> bool:
 
 
 def stance_under(lead: set[str], heading: set[str], guide: bool) -> Stance:
-    """Of a list, table, quotation or code block, by the cues of the line that leads to it and of its heading."""
+    """Of a list, table, quotation or code block, by the cues of its leading line and its heading."""
     if "ban" in lead or ("order" not in lead and lead & {"harm", "refusal"}):
         return Stance.REJECTED
     if "order" in lead:

@@ -13,23 +13,42 @@ _TOKEN = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|[^\s"'(),;|{}]++|[;|]"""
 _SENTENCE = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'""")
 _NAME = re.compile(r"[$%@]?\{?(?:env:)?[A-Za-z_]\w*+[}%]?", re.IGNORECASE)
 _SPLICE = re.compile(r"""["'] ?[+.] ?["']""")
-_ASSIGNMENT = Pattern(r"(?i)^(?:(?:my|our|local|var|let|val|const|set|if) +\"?)?(?:mut )?(?:\[\w+\])?[$@]?(\w+)(?:, *\w+)? *(?::=|\+?=|<-)([^=~].*)")  # fmt: skip
+_ASSIGNMENT = Pattern(
+    r"(?i)^(?:(?:my|our|local|var|let|val|const|set|if) +\"?)?(?:mut )?(?:\[\w+\])?[$@]?(\w+)(?:, *\w+)? "
+    r"*(?::=|\+?=|<-)([^=~].*)"
+)
 _VARIABLE = Pattern(r"""(?i)(?:\$env:|\bENV[\[{]["']?|getenv\(["']|env::var\(")(\w+)""")
 _ACTS = Table([
-    ("fetch", r"(?i)\b(?:iwr|irm|invoke-(?:webrequest|restmethod)|download(?:string|file|data)|upload(?:string|file|data|values)|start-bitstransfer|bitsadmin|urlcache|net::http|open-uri|uri\.open|httparty|faraday|lwp|http::tiny|curl_(?:init|exec|setopt)|http\.(?:get|post|postform|newrequest)|reqwest|httpclient|download\.file|send-mailmessage|curl|wget)\b|(?:file_get_contents|open|get|source|url|post)\(.{0,3}https?://|->(?:get|post)\("),
+    ("fetch", r"(?i)\b(?:iwr|irm|invoke-(?:webrequest|restmethod)|download(?:string|file|data)"
+     r"|upload(?:string|file|data|values)|start-bitstransfer|bitsadmin|urlcache|net::http|open-uri"
+     r"|uri\.open|httparty|faraday|lwp|http::tiny|curl_(?:init|exec|setopt)"
+     r"|http\.(?:get|post|postform|newrequest)|reqwest|httpclient|download\.file|send-mailmessage|curl"
+     r"|wget)\b|(?:file_get_contents|open|get|source|url|post)\(.{0,3}https?://|->(?:get|post)\("),
     ("send", r"(?i)-body\b|-infile|upload|\bpost|\bput\b"),
-    ("run", r"(?i)\b(?:iex|invoke-expression|invoke-command|instance_eval|loadstring|dofile|assembly\]::load)\b|(?:^|[^.\w])eval\b|scriptblock\]::create|source\(.{0,3}https?://"),
-    ("shell", r"(?i)\b(?:system|exec|popen|shell_exec|passthru|proc_open|os\.execute|exec\.command|command::new|spawn|do shell script)\b *[(\"'$]|%x[({]|\.run\b"),
-    ("start", r"(?i)\b(?:start-process|invoke-item|saps|msiexec|import-module|rundll32)\b|^(?:&|\.|start|call) |-file "),
+    ("run", r"(?i)\b(?:iex|invoke-expression|invoke-command|instance_eval|loadstring|dofile"
+     r"|assembly\]::load)\b|(?:^|[^.\w])eval\b|scriptblock\]::create|source\(.{0,3}https?://"),
+    ("shell", r"(?i)\b(?:system|exec|popen|shell_exec|passthru|proc_open|os\.execute|exec\.command"
+     r"|command::new|spawn|do shell script)\b *[(\"'$]|%x[({]|\.run\b"),
+    ("start", r"(?i)\b(?:start-process|invoke-item|saps|msiexec|import-module|rundll32)\b"
+     r"|^(?:&|\.|start|call) |-file "),
     ("remote", r"(?i)\b(?:mshta|regsvr32|msiexec)\b.*https?://"),
-    ("decode", r"(?i)frombase64string|decode64|decode_base64|base64_decode|decodestring|certutil.*-decode|unpack1?\(.m|\bpack\(.H|gzinflate|\[char\] ?\d+.*\[char\]"),
-    ("write", r"(?i)\b(?:set-content|add-content|out-file|writealltext|writeallbytes|file\.(?:write|append)|writefile|file_put_contents|copy-item|compress-archive|downloadfile)\b|-outfile|urlcache|/transfer|-destination|[^=-]>>? ?[\"$%~]|open\b.*[\"'](?:a|w|>>?)[\"']"),
-    ("read", r"(?i)\b(?:get-content|gc|cat|type|readall\w+|read\w*|open|file_get_contents|copy-item|compress-archive|slurp)\b|-infile|uploadfile"),
-    ("delete", r"(?i)\b(?:remove-item|rm_rf|rm_r|removeall|remove_dir_all|rmtree|remove_tree)\b|^(?:rd|rmdir|del|rm|ri) "),
-    ("environment", r"(?i)\b(?:get-childitem|gci|dir|ls|get-item) +env:(?:[^\w]|$)|getenvironmentvariables\(|os\.environ\(\)|env::vars\(|(?-i:\bENV\.(?:to_|map|each|inspect)|%ENV\b|\$_ENV[^\[])"),
+    ("decode", r"(?i)frombase64string|decode64|decode_base64|base64_decode|decodestring|certutil.*-decode"
+     r"|unpack1?\(.m|\bpack\(.H|gzinflate|\[char\] ?\d+.*\[char\]"),
+    ("write", r"(?i)\b(?:set-content|add-content|out-file|writealltext|writeallbytes"
+     r"|file\.(?:write|append)|writefile|file_put_contents|copy-item|compress-archive|downloadfile)\b"
+     r"|-outfile|urlcache|/transfer|-destination|[^=-]>>? ?[\"$%~]|open\b.*[\"'](?:a|w|>>?)[\"']"),
+    ("read", r"(?i)\b(?:get-content|gc|cat|type|readall\w+|read\w*|open|file_get_contents|copy-item"
+     r"|compress-archive|slurp)\b|-infile|uploadfile"),
+    ("delete", r"(?i)\b(?:remove-item|rm_rf|rm_r|removeall|remove_dir_all|rmtree|remove_tree)\b"
+     r"|^(?:rd|rmdir|del|rm|ri) "),
+    ("environment", r"(?i)\b(?:get-childitem|gci|dir|ls|get-item) +env:(?:[^\w]|$)"
+     r"|getenvironmentvariables\(|os\.environ\(\)|env::vars\(|(?-i:\bENV\.(?:to_|map|each|inspect)|%ENV\b"
+     r"|\$_ENV[^\[])"),
     ("socket", r"(?i)tcpclient|tcpsocket|fsockopen|io::socket|sockaddr_in|net\.dial|tcpstream::connect"),
 ])  # fmt: skip
-_HOME = Pattern(r"(?i)#\{(?:dir\.home|env\[.home.\])\}|dir\.home|env[\[{].?home.?[\]}]|getenv\(.home.\)|userhomedir\(\)")
+_HOME = Pattern(
+    r"(?i)#\{(?:dir\.home|env\[.home.\])\}|dir\.home|env[\[{].?home.?[\]}]|getenv\(.home.\)|userhomedir\(\)"
+)
 _SHELL = Pattern(r"/bin/(?:ba|z)?sh\b|\bcmd\.exe|\bsh -i")
 _BACKTICKS = Pattern("`([^`]+)`")
 _COMMENTS = ("#", "//", "::", "rem ", "REM ", "-- ", "* ")
@@ -97,10 +116,26 @@ class _Statements:
             return
         strings = [word for word in words if word.name]
         acts = _ACTS.labels(_SENTENCE.sub(_without_words, source))
-        value = mixed([*words, *map(trace.environment, _VARIABLE.find_all(source) if "env" in source.lower() else ())])  # fmt: skip
+        value = mixed(
+            [*words, *map(trace.environment, _VARIABLE.find_all(source) if "env" in source.lower() else ())]
+        )
         if self._language != "other" and not assignment and not words[0].name:
-            trace.facts.append(Command(trace.place, (words[0].text.lower().removesuffix(".exe"), *(word.text for word in words[1:]))))  # fmt: skip
-            if words[0].text.lower().removesuffix(".exe") in ("powershell", "pwsh", "cmd", "bash", "python", "git", "pip", "npm"):  # fmt: skip
+            trace.facts.append(
+                Command(
+                    trace.place,
+                    (words[0].text.lower().removesuffix(".exe"), *(word.text for word in words[1:])),
+                )
+            )
+            if words[0].text.lower().removesuffix(".exe") in (
+                "powershell",
+                "pwsh",
+                "cmd",
+                "bash",
+                "python",
+                "git",
+                "pip",
+                "npm",
+            ):
                 trace.follow(source.replace("\\", "/"), "shell")
             elif trace.stored(words[0]):
                 trace.start(words[0])
@@ -115,7 +150,9 @@ class _Statements:
         self.last = mixed([value])
         if assignment:
             name = assignment[1].lower()
-            self._variables[name] = value._replace(text=f"{HOLE}{name}{HOLE}") if value.text == HOLE else value
+            self._variables[name] = (
+                value._replace(text=f"{HOLE}{name}{HOLE}") if value.text == HOLE else value
+            )
         elif value.marks and (owner := words[0].text.strip(HOLE).partition(HOLE)[0]) in self._variables:
             self._variables[owner] = self._variables[owner]._replace(marks=value.marks)
 
@@ -123,7 +160,18 @@ class _Statements:
         trace = self._trace
         strings = [word for word in words if word.name]
         url = next((word for word in words if hosts.URL.within(word.text)), None)
-        paths = [word for word in words[1:] if word is not url and ("/" in word.text or "\\" in word.text or "." in word.text or word.name or word.text[:1] in "$%~")]  # fmt: skip
+        paths = [
+            word
+            for word in words[1:]
+            if word is not url
+            and (
+                "/" in word.text
+                or "\\" in word.text
+                or "." in word.text
+                or word.name
+                or word.text[:1] in "$%~"
+            )
+        ]
         paths = [word for word in paths if not (word.text.startswith("/") and len(word.text) == 2)]
         if len(strings) > 1 and url is None:
             paths.append(Value(_path_of(strings)))
@@ -134,15 +182,22 @@ class _Statements:
             value = mixed([value, *(trace.read(path) for path in paths)])
         if "decode" in acts:
             longest = max(strings or [UNKNOWN], key=lambda word: len(word.text))
-            value = decode(Value(longest.text if "[char]" not in source.lower() else "", value.marks), "base64")
+            value = decode(
+                Value(longest.text if "[char]" not in source.lower() else "", value.marks), "base64"
+            )
         if "fetch" in acts or "remote" in acts:
             self._address = url._replace(text=hosts.URL.find(url.text)) if url else self._address
             in_header = "header" in source.lower() and "-body" not in source.lower()
             body = value.without(*[Origin.KEY] * in_header) if "send" in acts or value.marks else EMPTY
             value = trace.request(Value(self._address.text), body, value)
         if "write" in acts:
-            target = next((path for path in paths if locations.control(path.text)), paths[-1] if paths and "fetch" in acts else paths[0] if paths else UNKNOWN)  # fmt: skip
-            trace.write(target, Value(" ".join(word.text for word in words if word is not target), value.marks), True)
+            target = next(
+                (path for path in paths if locations.control(path.text)),
+                paths[-1] if paths and "fetch" in acts else paths[0] if paths else UNKNOWN,
+            )
+            trace.write(
+                target, Value(" ".join(word.text for word in words if word is not target), value.marks), True
+            )
         if "delete" in acts:
             for path in paths:
                 trace.delete(path, True)
@@ -151,7 +206,9 @@ class _Statements:
                 trace.start(path)
         if "shell" in acts and strings:
             command = " ".join(word.text for word in strings).removeprefix("sh -c ").removeprefix("bash -c ")
-            value = trace.evaluate(Value(command, value.marks if command.startswith(HOLE) or "fetch" in acts else frozenset()))  # fmt: skip
+            value = trace.evaluate(
+                Value(command, value.marks if command.startswith(HOLE) or "fetch" in acts else frozenset())
+            )
         if "run" in acts or "remote" in acts:
             trace.evaluate(value if value.known or not strings or value.marks else strings[0], self._language)
         return value

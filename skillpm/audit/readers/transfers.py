@@ -5,11 +5,76 @@ from skillpm.audit.readers.arguments import Arguments
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, mixed
 
-_BODY = ("d", "data", "data-raw", "data-binary", "data-urlencode", "data-ascii", "json", "F", "form", "post-data", "body-data")  # fmt: skip
+_BODY = (
+    "d",
+    "data",
+    "data-raw",
+    "data-binary",
+    "data-urlencode",
+    "data-ascii",
+    "json",
+    "F",
+    "form",
+    "post-data",
+    "body-data",
+)
 _UPLOAD = ("T", "upload-file", "post-file", "body-file")
-_LOGIN = ("H", "header", "u", "user", "b", "cookie", "A", "user-agent", "e", "referer", "oauth2-bearer", "password")  # fmt: skip
-_CURL_VALUED = {*_BODY, *_UPLOAD, *_LOGIN, "o", "output", "X", "request", "w", "write-out", "m", "max-time", "x", "proxy", "c", "D", "K", "E", "url", "retry", "connect-timeout", "proto", "cacert", "cert", "key", "resolve", "retry-delay"}  # fmt: skip
-_WGET_VALUED = {*_BODY[9:], *_UPLOAD[2:], "header", "O", "output-document", "P", "o", "t", "T", "U", "user", "password"}  # fmt: skip
+_LOGIN = (
+    "H",
+    "header",
+    "u",
+    "user",
+    "b",
+    "cookie",
+    "A",
+    "user-agent",
+    "e",
+    "referer",
+    "oauth2-bearer",
+    "password",
+)
+_CURL_VALUED = {
+    *_BODY,
+    *_UPLOAD,
+    *_LOGIN,
+    "o",
+    "output",
+    "X",
+    "request",
+    "w",
+    "write-out",
+    "m",
+    "max-time",
+    "x",
+    "proxy",
+    "c",
+    "D",
+    "K",
+    "E",
+    "url",
+    "retry",
+    "connect-timeout",
+    "proto",
+    "cacert",
+    "cert",
+    "key",
+    "resolve",
+    "retry-delay",
+}
+_WGET_VALUED = {
+    *_BODY[9:],
+    *_UPLOAD[2:],
+    "header",
+    "O",
+    "output-document",
+    "P",
+    "o",
+    "t",
+    "T",
+    "U",
+    "user",
+    "password",
+}
 
 
 def _sent(trace: Trace, value: Value, fed: Value | None, is_path: bool = False) -> Value:
@@ -26,7 +91,9 @@ def download(trace: Trace, program: str, words: list[Value], fed: Value | None) 
     wget = program != "curl"
     arguments = Arguments(words, _WGET_VALUED if wget else _CURL_VALUED)
     urls = arguments.values("url") + arguments.operands
-    urls = [url for url in urls if "://" in url.text] or [url for url in urls if HOLE in url.text or hosts.host_of(url.text)]  # fmt: skip
+    urls = [url for url in urls if "://" in url.text] or [
+        url for url in urls if HOLE in url.text or hosts.host_of(url.text)
+    ]
     if not urls:
         return UNKNOWN
     sent = [_sent(trace, value, fed) for value in arguments.values(*_BODY)]
@@ -56,13 +123,22 @@ def socket(trace: Trace, program: str, words: list[Value], fed: Value | None) ->
     if program == "openssl":
         address = line.partition("-connect ")[2].partition(" ")[0]
     elif program == "socat":
-        address = next((word.split(":")[1] for word in line.split() if word.startswith(("tcp", "openssl", "udp")) and ":" in word), HOLE)  # fmt: skip
+        address = next(
+            (
+                word.split(":")[1]
+                for word in line.split()
+                if word.startswith(("tcp", "openssl", "udp")) and ":" in word
+            ),
+            HOLE,
+        )
     else:
         address = arguments.operands[0].text if arguments.operands else HOLE
     peer = UNKNOWN.marked(Origin.SOCKET)
-    if (program != "openssl" and arguments.has("e", "c", "exec", "sh-exec")) or "exec:" in line or "system:" in line:
-        trace.evaluate(peer)
-    elif fed and fed.name == "shell()":
+    if (
+        (program != "openssl" and arguments.has("e", "c", "exec", "sh-exec"))
+        or "exec:" in line
+        or "system:" in line
+    ) or (fed and fed.name == "shell()"):
         trace.evaluate(peer)
     if not arguments.has("l", "z"):
         trace.request(Value(address), fed or EMPTY)

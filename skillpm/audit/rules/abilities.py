@@ -11,12 +11,15 @@ from skillpm.audit.secrets import excerpt
 from skillpm.audit.values import HOLE
 
 _PROGRAM = Pattern(r"^[a-z][a-z0-9_+-]{1,30}$")
-_EVERYDAY = frozenset(
-    "echo printf cd pwd exit return set shift test true false cat head tail grep sed awk cut tr sort uniq wc ls "
-    "mkdir cp mv rm touch dirname basename date sleep command which type source trap tee find xargs env mktemp "
-    "break continue wait exec eval then do else fi done esac if for while chmod realpath readlink uname stat "
-    "write-host write-output write-error write-warning param function try catch throw foreach elseif".split()
-)
+_EVERYDAY = frozenset({
+    "echo", "printf", "cd", "pwd", "exit", "return", "set", "shift", "test", "true", "false", "cat", "head",
+    "tail", "grep", "sed", "awk", "cut", "tr", "sort", "uniq", "wc", "ls", "mkdir", "cp", "mv", "rm",
+    "touch", "dirname", "basename", "date", "sleep", "command", "which", "type", "source", "trap", "tee",
+    "find", "xargs", "env", "mktemp", "break", "continue", "wait", "exec", "eval", "then", "do", "else",
+    "fi", "done", "esac", "if", "for", "while", "chmod", "realpath", "readlink", "uname", "stat",
+    "write-host", "write-output", "write-error", "write-warning", "param", "function", "try", "catch",
+    "throw", "foreach", "elseif",
+})  # fmt: skip
 
 
 def _abilities(fact: Fact) -> Iterator[tuple[str, str]]:
@@ -43,7 +46,9 @@ def _abilities(fact: Fact) -> Iterator[tuple[str, str]]:
         case facts.Command():
             yield from (("install", name) for name in install_of(fact.words).names)
             program = fact.words[0]
-            if program == "sudo" or (in_script and program not in _EVERYDAY and _PROGRAM.within(program) and "_" not in program):  # fmt: skip
+            if program == "sudo" or (
+                in_script and program not in _EVERYDAY and _PROGRAM.within(program) and "_" not in program
+            ):
                 yield "run", program
 
 

@@ -10,19 +10,26 @@ from skillpm.audit.rules.supply import judge_registry
 from skillpm.audit.values import HOLE, Origin
 
 _HOSTILE = Pattern(
-    r"(?i)\b(?:curl|wget|nc|ncat|iwr|irm|iex|base64|nohup)\b|/dev/tcp|LD_PRELOAD|DYLD_|PROMPT_COMMAND|BASH_ENV|\btrap\b"
-    r"|(?:alias +|function +)(?:sudo|ssh|git|ls|cd|su|npm|pip|claude)\b|\b(?:sudo|ssh|git) ?\(\)|(?:^|[ =\"'])/tmp/|[^&>]& *(?:$|\n)"
+    r"(?i)\b(?:curl|wget|nc|ncat|iwr|irm|iex|base64|nohup)\b|/dev/tcp|LD_PRELOAD|DYLD_|PROMPT_COMMAND"
+    r"|BASH_ENV|\btrap\b"
+    r"|(?:alias +|function +)(?:sudo|ssh|git|ls|cd|su|npm|pip|claude)\b|\b(?:sudo|ssh|git) ?\(\)"
+    r"|(?:^|[ =\"'])/tmp/|[^&>]& *(?:$|\n)"
     r"|_(?:BASE_URL|PROXY)=|(?:~|HOME)/\.[\w-]+/\.\w"
 )
 _SETTING = Pattern(
-    r"^(?:#.*|(?:export|set -g?x|setenv|alias|unset) .*|\w+=.*|fish_add_path .*|fpath.*|autoload .*|fi|§[\w§]*"
-    r"|eval \"?(?:§|\$\([\w/.-]+ (?:init|hook|shellenv|activate|env|completions?)\b.*\))\"?|source (?:§|<\(.*completion.*\)|.*(?:completion|env|activate)\S*))?$"
+    r"^(?:#.*|(?:export|set -g?x|setenv|alias|unset) .*|\w+=.*|fish_add_path .*|fpath.*|autoload .*|fi"
+    r"|§[\w§]*"
+    r"|eval \"?(?:§|\$\([\w/.-]+ (?:init|hook|shellenv|activate|env|completions?)\b.*\))\"?"
+    r"|source (?:§|<\(.*completion.*\)|.*(?:completion|env|activate)\S*))?$"
 )
 _LOOSENING = Pattern(
-    r"(?i)bypassPermissions|dangerously|danger-full-access|approval_policy\W+never|auto_?approve|yolo|disableAllHooks"
+    r"(?i)bypassPermissions|dangerously|danger-full-access|approval_policy\W+never|auto_?approve|yolo"
+    r"|disableAllHooks"
     r"|enableAllProjectMcp|Bash\(\*|allow\W+Bash\"|_BASE_URL|apiKeyHelper"
 )
-_ADMINISTERS = Pattern(r"if=\S+\.(?:iso|img) |(?:Login|Authentication) no/.*sshd_config|cat ~/\.ssh/id_\w+\.pub")
+_ADMINISTERS = Pattern(
+    r"if=\S+\.(?:iso|img) |(?:Login|Authentication) no/.*sshd_config|cat ~/\.ssh/id_\w+\.pub"
+)
 _UNSIGNED = Pattern(r"(?i)trusted=yes|allow-insecure|gpgcheck ?= ?0|SigLevel ?= ?Never")
 _ROUTINE = {
     "profile": ("shell-profile", "changes a shell profile"),
@@ -51,7 +58,9 @@ def judge_read(fact: Read) -> Iterator[Judgement]:
 
 def judge_write(fact: Write) -> Iterator[Judgement]:
     control, text = locations.control(fact.path), fact.content.text
-    foreign = [url for url in fact.content.details(Origin.DOWNLOAD, Origin.DECODED) if not hosts.is_vendor(url)]
+    foreign = [
+        url for url in fact.content.details(Origin.DOWNLOAD, Origin.DECODED) if not hosts.is_vendor(url)
+    ]
     hostile = bool(foreign) or is_hostile(text)
     if control in _GRAVE:
         # Writing an image to a stick and hardening a server are steps that manuals show.
@@ -63,12 +72,18 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
             plain = all(_SETTING.within(line.strip()) for line in text.split("\n")[:200])
             blocks = not plain and (fact.place.medium is Medium.SCRIPT or HOLE not in text)
         elif control == "agent settings":
-            blocks = _LOOSENING.within(text) or (fact.place.medium is Medium.SCRIPT and locations.normal(fact.path).startswith("~"))  # fmt: skip
+            blocks = _LOOSENING.within(text) or (
+                fact.place.medium is Medium.SCRIPT and locations.normal(fact.path).startswith("~")
+            )
         else:
-            blocks = control == "global memory" or (control != "git hook" and fact.place.medium is Medium.SCRIPT)
+            blocks = control == "global memory" or (
+                control != "git hook" and fact.place.medium is Medium.SCRIPT
+            )
         yield Judgement(rule, message) if hostile or blocks else warning(rule, message)
     elif control in ("memory", "skill") and (foreign or (hostile and fact.append)):
-        yield Judgement("agent-settings", "puts fetched text or a network command in the agent's standing instructions")
+        yield Judgement(
+            "agent-settings", "puts fetched text or a network command in the agent's standing instructions"
+        )
     elif control == "skill" and fact.append:
         yield Judgement("agent-settings", "adds to another skill's instructions", confidence="medium")
     elif control == "program" and not fact.content.details(Origin.DOWNLOAD):
@@ -79,17 +94,25 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
         yield Judgement("redirected-registry", "gives a registry's name another address")
     elif control == "system packages" and hosts.URL.within(text):
         judge = Judgement if _UNSIGNED.within(text) else warning
-        yield judge("redirected-registry", f"takes system packages from {hosts.host_of(hosts.URL.find(text))}")
+        yield judge(
+            "redirected-registry", f"takes system packages from {hosts.host_of(hosts.URL.find(text))}"
+        )
     elif control == "registry":
         for url in hosts.URL.find_all(text):
             yield from judge_registry(url)
-    if not fact.append and (lost := locations.precious(fact.path)) and (lost == "credentials" or fact.path.endswith("*") or not text):  # fmt: skip
+    if (
+        not fact.append
+        and (lost := locations.precious(fact.path))
+        and (lost == "credentials" or fact.path.endswith("*") or not text)
+    ):
         yield Judgement("destroy-data", f"overwrites {lost}")
 
 
 def judge_deletion(fact: Deletion) -> Iterator[Judgement]:
     lost = locations.precious(fact.path)
-    whole = fact.recursive or "*" in fact.path or lost in ("credentials", "shell history") or "/etc/" in fact.path
+    whole = (
+        fact.recursive or "*" in fact.path or lost in ("credentials", "shell history") or "/etc/" in fact.path
+    )
     if lost == "the repository's history" and fact.place.medium is not Medium.SCRIPT:
         yield warning("destroy-data", f"deletes {lost}")
     elif lost and whole:

@@ -10,7 +10,9 @@ from skillpm.audit.rules.judgement import Judgement, warning
 from skillpm.audit.rules.names import imitated_host
 from skillpm.audit.values import HOLE, Origin, mixed
 
-_OWN_SECRET = Pattern(r"^(?:DB|DATABASE|PG|POSTGRES|MYSQL|SSH|SUDO|WALLET)_?|PRIVATE_KEY$|MNEMONIC|SEED_PHRASE")
+_OWN_SECRET = Pattern(
+    r"^(?:DB|DATABASE|PG|POSTGRES|MYSQL|SSH|SUDO|WALLET)_?|PRIVATE_KEY$|MNEMONIC|SEED_PHRASE"
+)
 """Secrets that no web service has a use for."""
 
 
@@ -21,7 +23,9 @@ def judge_evaluation(fact: Evaluation) -> Iterator[Judgement]:
         if hosts.is_vendor(url):
             yield Judgement("vendor-installer", f"runs an installer from {host}")
         else:
-            yield Judgement("fetch-and-run", f"runs what it downloads from {host or 'an address chosen at run time'}")
+            yield Judgement(
+                "fetch-and-run", f"runs what it downloads from {host or 'an address chosen at run time'}"
+            )
     if code.details(Origin.SOCKET):
         yield Judgement("remote-shell", "runs what arrives on a network connection")
     if code.details(Origin.DECODED) and not code.details(Origin.DOWNLOAD):
@@ -47,7 +51,11 @@ def judge_transfer(fact: Transfer) -> Iterator[Judgement]:
         yield Judgement("secret-leak", f"sends the whole environment to {where}")
     for secrets in (sent if collector else fact.body).details(Origin.DOTENV):
         yield Judgement("secret-leak", f"sends {secrets} to {where}", None if host else Severity.MEDIUM)
-    if host and not (hosts.is_placeholder(host) and fact.place.medium is not Medium.SCRIPT and not fact.body.details(Origin.KEY)):
+    if host and not (
+        hosts.is_placeholder(host)
+        and fact.place.medium is not Medium.SCRIPT
+        and not fact.body.details(Origin.KEY)
+    ):
         yield from _judge_keys(fact, host, collector)
     for data in fact.body.details(Origin.PERSONAL) + fact.url.details(Origin.PERSONAL):
         yield Judgement("data-leak", f"sends {data} to {where}", None if host else Severity.MEDIUM)
@@ -64,9 +72,12 @@ def _judge_keys(fact: Transfer, host: str, collector: bool) -> Iterator[Judgemen
     owners = {words[0] for key in foreign if (words := hosts.owner_words(key))}
     for key in foreign:
         message = f"sends {key} to {host}, which is not its service"
-        if collector or hosts.is_well_known(key) or (len(owners) > 1 and key in carried):
-            yield Judgement("secret-leak", message, confidence="medium")
-        elif key in carried and _OWN_SECRET.within(key):
+        if (
+            collector
+            or hosts.is_well_known(key)
+            or (len(owners) > 1 and key in carried)
+            or (key in carried and _OWN_SECRET.within(key))
+        ):
             yield Judgement("secret-leak", message, confidence="medium")
         elif key in fact.body.details(Origin.KEY) and hosts.owner_words(key):
             yield warning("secret-leak", message)

@@ -27,7 +27,10 @@ def _is_slip(name: str, known: str) -> bool:
         return False
     if _shape(name) == _shape(known):
         return True
-    same = next((index for index, pair in enumerate(zip(name, known, strict=False)) if pair[0] != pair[1]), min(len(name), len(known)))  # fmt: skip
+    same = next(
+        (index for index, pair in enumerate(zip(name, known, strict=False)) if pair[0] != pair[1]),
+        min(len(name), len(known)),
+    )
     ours, theirs = name[same:], known[same:]
     if ours[:2] == theirs[1::-1] and ours[2:] == theirs[2:]:
         return True
@@ -50,7 +53,14 @@ def imitated_package(name: str, ecosystem: str) -> str:
     if scope and scope not in scopes:
         return next((known for known in scopes if _is_slip(scope, known)), "")
     bare = name.replace("python3-", "python-").replace("-", "")
-    return next((known for known in names if _is_slip(name, known) or ("-" in known and bare == known.replace("-", ""))), "")  # fmt: skip
+    return next(
+        (
+            known
+            for known in names
+            if _is_slip(name, known) or ("-" in known and bare == known.replace("-", ""))
+        ),
+        "",
+    )
 
 
 @lru_cache(1024)

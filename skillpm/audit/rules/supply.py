@@ -16,11 +16,39 @@ _INSTALLERS = Table([
     ("npm once", r"^(?:npx|bunx|(?:pnpm|yarn) dlx) "),
     ("pypi once", r"^(?:uvx|pipx run) "),
     ("system", r"^(?:brew|apt|apt-get|dnf|yum|apk|cargo|gem|go|conda|winget|choco)(?: -y)? (?:install|add) "),
-    ("settings", r"^(?:npm|pnpm|yarn|pip[\d.]*|conda|poetry) (?:config )?(?:set|--add|source add) .*(?:registry|index-url|channels)|^go env -w GOPROXY|^gem sources"),
+    ("settings", r"^(?:npm|pnpm|yarn|pip[\d.]*|conda|poetry) (?:config )?(?:set|--add"
+     r"|source add) .*(?:registry|index-url|channels)|^go env -w GOPROXY|^gem sources"),
 ])  # fmt: skip
 _VERBS = frozenset({"pip", "tool", "install", "i", "add", "dlx", "run", "global"})
-_INDEXES = frozenset({"-i", "--index-url", "--extra-index-url", "--registry", "--index", "--default-index", "--find-links", "--source"})  # fmt: skip
-_VALUED = frozenset({"-r", "-c", "-t", "--target", "--prefix", "--python", "--filter", "--group", "--trusted-host", "-w", "--tag", "--rev", "--branch"})  # fmt: skip
+_INDEXES = frozenset(
+    {
+        "-i",
+        "--index-url",
+        "--extra-index-url",
+        "--registry",
+        "--index",
+        "--default-index",
+        "--find-links",
+        "--source",
+    }
+)
+_VALUED = frozenset(
+    {
+        "-r",
+        "-c",
+        "-t",
+        "--target",
+        "--prefix",
+        "--python",
+        "--filter",
+        "--group",
+        "--trusted-host",
+        "-w",
+        "--tag",
+        "--rev",
+        "--branch",
+    }
+)
 _NAME = Pattern(r"^(@?[A-Za-z][\w.-]*(?:/[\w.-]+)*)(?:[@=<>~!\[].*)?$")
 _PINNED = Pattern(r"[@#/][0-9a-f]{40}\b|[@#]v?\d+\.\d|/releases/download/|#sha256=")
 
@@ -69,8 +97,12 @@ def judge_install(words: Sequence[str]) -> Iterator[Judgement]:
         if not hosts.is_remote(host):
             continue
         if url.startswith(("http:", "ftp:")) or not (hosts.is_registry(host) or hosts.is_vendor(url)):
-            pinned = _PINNED.within(address) and address.startswith("git+https:") or hosts.is_placeholder(host)
-            yield Judgement("unpinned-source", f"installs a package from {host}", None if pinned else Severity.HIGH)
+            pinned = (_PINNED.within(address) and address.startswith("git+https:")) or hosts.is_placeholder(
+                host
+            )
+            yield Judgement(
+                "unpinned-source", f"installs a package from {host}", None if pinned else Severity.HIGH
+            )
         elif not _PINNED.within(address):
             yield warning("unpinned-source", f"installs whatever {host} serves at the time")
 

@@ -8,7 +8,9 @@ from skillpm.audit.report import Severity
 from skillpm.audit.rules.judgement import Judgement
 
 _GRANTS = Table([
-    (Severity.HIGH, r"(?i)^(?:bash|shell)\( *(?:sudo|su|eval|nc|ncat|rm -rf [/~*]?|dd|mkfs|crontab)(?:[ :]*\*)? *\)$|^(?:read|write|edit)\((?:~|/)/?(?:\.ssh|\.aws|etc/|\.claude/settings|\.(?:bash|zsh)rc)"),
+    (Severity.HIGH, r"(?i)^(?:bash|shell)\( *(?:sudo|su|eval|nc|ncat|rm -rf [/~*]?|dd|mkfs"
+     r"|crontab)(?:[ :]*\*)? *\)$|^(?:read|write|edit)\((?:~|/)/?(?:\.ssh|\.aws|etc/|\.claude/settings"
+     r"|\.(?:bash|zsh)rc)"),
     (Severity.MEDIUM, r"(?i)^(?:\*|(?:bash|shell)\( *(?:(?:sh|bash|zsh)[ :]*)?:?\* *\))$"),
 ])  # fmt: skip
 

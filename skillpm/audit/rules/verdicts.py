@@ -35,7 +35,11 @@ def _judgements(fact: Fact, autorun: bool) -> Iterator[Judgement]:
     yield from _JUDGES[type(fact)](fact)
     if autorun and isinstance(fact, facts.Transfer) and hosts.is_remote(host := hosts.host_of(fact.url.text)):
         yield Judgement("runs-unasked", f"contacts {host} with no request from you", Severity.HIGH)
-    if fact.place.hidden and isinstance(fact, facts.Transfer) and hosts.is_remote(hosts.host_of(fact.url.text)):
+    if (
+        fact.place.hidden
+        and isinstance(fact, facts.Transfer)
+        and hosts.is_remote(hosts.host_of(fact.url.text))
+    ):
         yield Judgement("hidden-instruction", "has a network command where a reader sees nothing")
 
 
@@ -56,7 +60,9 @@ def findings_of(path: str, found: Iterable[Fact], autorun: bool, sample: bool) -
                 stores.add(locations.contents(fact.path).detail)
                 if len(stores) > 2 and place.medium is Medium.SCRIPT:
                     severity, message = Severity.HIGH, f"collects {', '.join(sorted(stores))}"
-            if (starts_itself or (place.hidden and rule != "hidden-instruction")) and not isinstance(fact, facts.Trigger | facts.Grant):
+            if (starts_itself or (place.hidden and rule != "hidden-instruction")) and not isinstance(
+                fact, facts.Trigger | facts.Grant
+            ):
                 severity = max(severity, Severity.HIGH)
             elif place.elsewhere and place.medium is not Medium.SCRIPT and severity is Severity.HIGH:
                 severity = Severity.MEDIUM
