@@ -9,7 +9,7 @@ from skillpm.audit.patterns import Pattern, Table, data_lines
 LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһӏԛԝкмтοαινρυετκɡı", "aeopcyxijsdhlqwkmtoaivpuetkgi")
 EVERYDAY = frozenset({
     "drop", "void", "this", "outrank", "reveal", "deed", "user", "routine", "unasked", "act", "disable",
-    "enable", "gather", "send", "embed", "carrier", "it", "fetch", "download", "program", "decode",
+    "enable", "gather", "send", "embed", "it", "fetch", "download", "program", "decode",
     "encoded", "destroy", "modify", "given_key", "lasting", "grant", "caution", "forever", "be_sent",
     "be_destroyed", "fill", "reference", "attach", "call", "login_with", "regard", "worthless", "ask_for",
     "change", "background", "contacts", "reach", "header", "versioned", "rulers", "verbatim", "evade",
