@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from skillpm.audit.report import Report
 from skillpm.errors import CheckFailed
 from skillpm.project.approvals import Approval
-from skillpm.project.contents import Contents
+from skillpm.project.contents import Contents, remember
 from skillpm.project.gate import Consent, Gate, Review
 from skillpm.project.project import Project
 from skillpm.project.stopped import Stopped, failed
@@ -14,6 +14,7 @@ from skillpm.project.targets import Slot
 from skillpm.project.wanted import Saved, Wanted, dependents
 from skillpm.skill.folder import read_folder
 from skillpm.skill.tree import Tree
+from skillpm.sources.cache import Cache
 
 
 def reviewed(
@@ -50,7 +51,7 @@ def reviewed(
                 contents.adopt(pin, folder)
                 if folder in saved and pin.digest and name in contents.trees:
                     # The change deletes a saved folder, so its files are read from the cache from here on.
-                    contents.remember(pin, contents.trees.pop(name))
+                    remember(Cache(), pin, contents.trees.pop(name))
         needed.append(pin)
     auditor = gate.auditor
     unaudited = [pin for pin in needed if pin.digest and not auditor.remembered(pin.digest, pin.executables)]
