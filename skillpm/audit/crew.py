@@ -33,8 +33,9 @@ class Crew:
             for _ in range(self.size - 1)
         ]
         self._free: SimpleQueue[Callable[[Tree], Report]] = SimpleQueue()
-        for hand in (_here, *(partial(_elsewhere, process) for process in self._processes)):
-            self._free.put(hand)
+        self._free.put(_here)
+        for process in self._processes:
+            self._free.put(partial(_elsewhere, process))
 
     def audit(self, tree: Tree) -> Report:
         hand = self._free.get()

@@ -10,8 +10,6 @@ from skillpm.skill.frontmatter import InvalidYaml, load_yaml
 from skillpm.skill.model import DEFINITIONS, Kind
 from skillpm.skill.paths import folder_name, is_folder_name
 
-EXTRAS = ("scripts", "references", "tests")
-
 _SKILL = """\
 ---
 name: {name}
@@ -64,7 +62,7 @@ cases:
 
 
 def instruction_files(name: str, description: str | None, extras: Collection[str]) -> dict[str, str]:
-    """Text by path. `extras` are among `EXTRAS`."""
+    """Text by path. `extras` are among `scripts`, `references` and `tests`."""
     words = name.replace("-", " ")
     description = " ".join((description or "").split()) or _DESCRIPTION.format(words=words)
     if len(description) > MAX_LENGTHS["description"]:

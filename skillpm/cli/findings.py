@@ -13,11 +13,6 @@ _VERDICT_COLOURS = {"block": "red", "warn": "yellow", "pass": "green"}
 _VALUES_SHOWN = 8
 
 
-def print_report(report: Report, err: bool = False, indent: str = "  ") -> None:
-    print_findings(report.findings, err, indent)
-    print_capabilities(report.capabilities, err, indent)
-
-
 def print_findings(
     findings: Iterable[Finding], err: bool = False, indent: str = "  ", folder: str = ""
 ) -> None:

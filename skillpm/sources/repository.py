@@ -1,24 +1,19 @@
-"""One git source: its refs, and its commits as listings that download only what is read."""
+"""One git source: its refs, commits and blobs, from the cache or else the server."""
 
 import json
-import posixpath
-import re
 import threading
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
-from functools import cached_property
 from typing import TypeVar
 
 from skillpm.errors import SkillpmError
 from skillpm.parallel import Meanwhile
 from skillpm.reporter import Reporter
-from skillpm.skill import limits
-from skillpm.skill.listing import Listing, Mode
-from skillpm.skill.tree import File, StoredFile
 from skillpm.sources import failures
 from skillpm.sources.cache import Cache
 from skillpm.sources.git import Git, GitFailed
-from skillpm.sources.objects import Blob, Entry, ObjectStore
+from skillpm.sources.git_listing import GitListing
+from skillpm.sources.objects import Blob, ObjectStore
 from skillpm.sources.spec import Source
 from skillpm.sources.transport import DamagedPack, Refs, Request, Transport, connect
 
@@ -26,11 +21,6 @@ T = TypeVar("T")
 
 BRANCHES = "refs/heads/"
 TAGS = "refs/tags/"
-_MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
-_FOLDER = "040000"
-# Most of a large download is media, and most of the audit is text. A listing has no sizes, so names must do.
-_MEDIA = re.compile(r"(?i)\.(?:[ot]tf|woff2?|png|jpe?g|gif|webp|pdf|mp[34]|wav|mov|webm)$")
-_FILES_WORTH_A_HEAD_START = 64
 
 
 def not_cached(label: str) -> SkillpmError:
@@ -91,7 +81,7 @@ class Repository:
                 self._cache.put(key, json.dumps(latest).encode())
             return self._refs
 
-    def listing(self, commit: str) -> "GitListing":
+    def listing(self, commit: str) -> GitListing:
         with self._lock:
             if commit not in self._listings:
                 request = Request([commit], depth=1, filter="blob:none")
@@ -199,58 +189,6 @@ class Repository:
                     retries -= 1
                 else:
                     raise failures.explained(self.source.text, self.source.remote, failure) from None
-
-
-class GitListing(Listing):
-    def __init__(self, repository: Repository, entries: dict[str, Entry]) -> None:
-        self._repository = repository
-        self.entries = entries
-        self.label = repository.source.text
-        self.name = posixpath.basename(repository.source.key.replace(":", "/"))
-        self.modes = {
-            path: _MODES.get(entry.mode, Mode.FILE)
-            for path, entry in entries.items()
-            if entry.mode != _FOLDER
-        }
-
-    def prefetch(self, paths: Collection[str]) -> None:
-        ids = {
-            path: self.entries[path].id for path in paths if self.modes.get(path) in (Mode.FILE, Mode.LINK)
-        }
-        media = {blob for path, blob in ids.items() if _MEDIA.search(path)}
-        if len(ids) - len(media) >= _FILES_WORTH_A_HEAD_START:
-            self._repository.fetch_aside(media)
-        self._repository.blobs(blob for blob in ids.values() if not self._repository.is_coming(blob))
-
-    def batches(self, folders: Collection[str]) -> list[Collection[str]]:
-        paths = {folder: self.under(folder)[: limits.MAX_FILES] for folder in folders}
-        self.prefetch([path for found in paths.values() for path in found])
-        is_coming = self._repository.is_coming
-        later = [
-            folder for folder in paths if any(is_coming(self.entries[path].id) for path in paths[folder])
-        ]
-        return [batch for batch in (paths.keys() - later, later) if batch]
-
-    def load(self, paths: Collection[str]) -> dict[str, File]:
-        blobs = self._blobs(paths)
-        entries = ((path, self.entries[path]) for path in paths)
-        return {path: StoredFile(*blobs[entry.id], entry.mode == "100755") for path, entry in entries}
-
-    def fingerprint(self, folder: str) -> object:
-        """Without a download, and comparable between commits, unless a link leads out of the folder."""
-        if folder not in self.entries or self.entries[folder].mode != _FOLDER or self._has_links(folder):
-            return super().fingerprint(folder)
-        return self.entries[folder].id
-
-    def _has_links(self, folder: str) -> bool:
-        return any(link.startswith(folder + "/") for link in self._links)
-
-    @cached_property
-    def _links(self) -> list[str]:
-        return [path for path, mode in self.modes.items() if mode is Mode.LINK]
-
-    def _blobs(self, paths: Iterable[str]) -> dict[str, Blob]:
-        return self._repository.blobs(self.entries[path].id for path in paths)
 
 
 def _updated(known: Refs, answer: Refs, prefixes: tuple[str, ...]) -> Refs:
