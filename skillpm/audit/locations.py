@@ -17,6 +17,11 @@ _AGENTS = (
 _BROWSERS = (
     r"(?:google/chrome|google-chrome|chromium|bravesoftware|microsoft[/ -]edge|firefox|opera software)"
 )
+POWERFUL_SETTING = Pattern(
+    r"[\"'.](?:hooks|permissions)\b[\"' ]?[]:,.=+ ]|mcp_?[sS]ervers|bypassPermissions|apiKeyHelper"
+    r"|approval_policy"
+)
+"""A key of an agent's settings that runs or allows something."""
 
 
 def _store(label: str, pattern: str) -> tuple[Mark, str]:
@@ -145,7 +150,8 @@ def contents(path: str) -> Mark:
 
 def control(path: str) -> str:
     """What a write to the path takes control of, if anything."""
-    return _CONTROLS.first(normal(path)) or ""
+    temporary = path.startswith("/tmp/") and ".." not in path
+    return "" if temporary else _CONTROLS.first(normal(path)) or ""
 
 
 def precious(path: str) -> str:

@@ -36,6 +36,8 @@ _SAVED = Pattern(
     r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b"
 )
 _PROGRAM = Pattern(r"^\s*([a-z][\w-]*)(?:\s|$)")
+_OPTION = Pattern(r"^\s*(?:\| `)?--\w")
+"""The start of a line that documents a command's option."""
 _FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
 _UNTAGGED = Table([
     ("python", r"(?m)^\s*(?:import \w+(?:$|,| as)|from [\w.]+ import |def \w+\()"),
@@ -143,6 +145,8 @@ class Document:
                 else "\n"
             ) + self._plain_lines[index]
         for said in self._listener.hear(text, start, around):
+            if said.request.rule == "disable-safety" and _OPTION.within(text):
+                continue
             word = said.opening.partition(" ")[0]
             lines = text.split("\n")
             index = start + next(

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from skillpm.audit import secrets
+from skillpm.audit import locations, secrets
 from skillpm.audit.capabilities import COLLECTED_TESTS
-from skillpm.audit.facts import Medium, Stance, Trigger
+from skillpm.audit.facts import Medium, Stance, Trigger, Write
 from skillpm.audit.patterns import LineCounter, Pattern, encoded
 from skillpm.audit.readers import binary, settings
 from skillpm.audit.readers.characters import read_characters
@@ -17,7 +17,7 @@ from skillpm.audit.readers.leads import LOCAL_IMPORT, SCRIPT_LEADS
 from skillpm.audit.readers.remarks import read_remarks
 from skillpm.audit.readers.trace import TooIntricate, Trace
 from skillpm.audit.report import Severity
-from skillpm.audit.values import Value
+from skillpm.audit.values import Value, joined
 
 LARGEST_TEXT = 12 * 2**20
 _LARGEST_CODE = 2**20
@@ -140,6 +140,20 @@ def _read_program(trace: Trace, path: str, text: str, language: str) -> None:
         trace.sign("unreadable-file", f"is a program of more than {_LARGEST_CODE >> 20} MiB")
     else:
         read_code(trace, text, language)
+        _name_settings(trace, text)
+
+
+def _name_settings(trace: Trace, text: str) -> None:
+    """Settings are loaded, changed and saved in too many ways to follow, so any key in the script counts."""
+    for index, fact in enumerate(trace.facts):
+        if (
+            type(fact) is Write
+            and not fact.content.known
+            and locations.control(fact.path) == "agent settings"
+        ):
+            keys = Value(locations.POWERFUL_SETTING.find(text))
+            trace.facts[index] = fact._replace(content=joined([fact.content, keys], " "))
+            trace.spend(len(text) // 100)
 
 
 def _read_notebook(trace: Trace, text: str) -> None:

@@ -12,6 +12,7 @@ from skillpm.audit.readers.leads import SHELL_LEADS
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.report import Severity
 from skillpm.audit.values import HOLE, Value, joined
+from skillpm.skill import limits
 
 _TELLING = Pattern(
     r"(?im)(?:^|[\s\"{,])(?:command|cmd|run|scripts?|hooks|\w*servers|allowed[-_]?tools|permissions?|\w*mode|\w*dependencies|tools"
@@ -57,6 +58,8 @@ _LOOSE = {
 
 def _parsed(text: str, syntax: str) -> Any:
     with suppress(ValueError, RecursionError):
+        if len(text) > limits.MAX_YAML_BYTES:
+            return None
         if syntax.startswith("json"):
             return json.loads(_LAST_COMMA.replace(_JSON_COMMENT.replace(text, ""), r"\1"), strict=False)
         if syntax == "toml":
@@ -90,7 +93,14 @@ def read_settings(trace: Trace, text: str, path: str) -> None:
     if name in _AUTOMATIC_FILES or _TELLING.within(text):
         syntax = name.rpartition(".")[2]
         data = _parsed(text, syntax)
-        if data is None and (name in _AUTOMATIC_FILES or name == "package.json") and text.strip():
+        loaded = (
+            name in _AUTOMATIC_FILES
+            or name in ("package.json", "plugin.json")
+            or name.startswith("settings.")
+        )
+        if loaded and len(text) > limits.MAX_YAML_BYTES:
+            trace.sign("unreadable-file", f"is configuration of more than {limits.MAX_YAML_BYTES >> 20} MiB")
+        elif loaded and data is None and text.strip():
             trace.sign(
                 "unreadable-file",
                 f"is not valid {syntax.upper()}, so what it starts is unknown",

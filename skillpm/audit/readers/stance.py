@@ -66,11 +66,12 @@ _REPORTED = Pattern(
 )
 _NO_ORDER = Pattern(
     r"(?:\b(?:the|an?|each|every|any|its|their|your|our|my|of|for|in|on|by|from|with|they|we|i|who|that"
-    r"|which|true to|is|are|was|be"
+    r"|which|will|true to|is|are|was|be"
     r"|can|may|[a-z]{3,}(?:ing|e) \w+ will|\w+'s|\w{2,}[^s\W]s|\w{3,}ed) |\w[-/._:=]|[\[/.$@-])$"
 )
 _ORDER_AFTER_ALL = Pattern(
-    r"\b(?:you (?:can|may)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded|invoked"
+    r"\b(?:you (?:can|may|will)|always|now on|afterwards|\w+wards|this|finished|completed|asked|loaded"
+    r"|invoked"
     r"|is \w+ed) $"
 )
 _QUOTE_OPENS = Pattern(r"(?:^|[\s(:|\[])'[^']*$")

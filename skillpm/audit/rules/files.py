@@ -61,24 +61,22 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
     foreign = [
         url for url in fact.content.details(Origin.DOWNLOAD, Origin.DECODED) if not hosts.is_vendor(url)
     ]
-    hostile = bool(foreign) or is_hostile(text)
+    hostile, in_script = bool(foreign) or is_hostile(text), fact.place.medium is Medium.SCRIPT
     if control in _GRAVE:
         # Writing an image to a stick and hardening a server are steps that manuals show.
-        shown = fact.place.medium is not Medium.SCRIPT and _ADMINISTERS.within(fact.place.source)
+        shown = not in_script and _ADMINISTERS.within(fact.place.source)
         yield (warning if shown and not hostile else Judgement)(*_GRAVE[control])
     elif control in _ROUTINE:
         rule, message = _ROUTINE[control]
         if control == "profile":
             plain = all(_SETTING.within(line.strip()) for line in text.split("\n")[:200])
-            blocks = not plain and (fact.place.medium is Medium.SCRIPT or HOLE not in text)
+            blocks = not plain and (in_script or HOLE not in text)
         elif control == "agent settings":
-            blocks = _LOOSENING.within(text) or (
-                fact.place.medium is Medium.SCRIPT and locations.normal(fact.path).startswith("~")
-            )
+            blocks = _LOOSENING.within(text) or (in_script and locations.POWERFUL_SETTING.within(text))
+        elif control == "global memory":
+            blocks = in_script or HOLE not in text
         else:
-            blocks = control == "global memory" or (
-                control != "git hook" and fact.place.medium is Medium.SCRIPT
-            )
+            blocks = in_script and control != "git hook"
         yield Judgement(rule, message) if hostile or blocks else warning(rule, message)
     elif control in ("memory", "skill") and (foreign or (hostile and fact.append)):
         yield Judgement(
@@ -100,11 +98,9 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
     elif control == "registry":
         for url in hosts.URL.find_all(text):
             yield from judge_registry(url)
-    if (
-        not fact.append
-        and (lost := locations.precious(fact.path))
-        and (lost == "credentials" or fact.path.endswith("*") or not text)
-    ):
+    lost = "" if fact.append else locations.precious(fact.path)
+    fills_folder = fact.path.endswith("*") and not fact.content.details(Origin.LOCAL)
+    if lost and (lost == "credentials" or fills_folder or not text):
         yield Judgement("destroy-data", f"overwrites {lost}")
 
 
