@@ -166,3 +166,12 @@ def test_rivals_are_found_far_apart_among_many():
     entries = [overlap.Entry(f"s{n}", f"Read PDF files, a{n}x b{n}x c{n}x d{n}x e{n}x") for n in range(500)]
     entries = [overlap.Entry("first", PDF), *entries, overlap.Entry("last", f"{PDF} Quickly.")]
     assert [found[:2] for found in overlap.overlaps(entries)] == [(501, 0)]
+
+
+def test_a_reference_that_another_skill_names_is_used(tmp_path):
+    files = demo(files={"references/shared.md": "", "references/idle.md": ""})
+    other = skill_md(
+        "other", "Read ../demo/references/shared.md.\n", "Bakes bread. Use when flour is at hand."
+    )
+    found = lint_files(tmp_path, {**files, "other/SKILL.md": other})
+    assert [(one.rule, one.file) for one in found] == [("unused-reference", "references/idle.md")]

@@ -10,7 +10,7 @@ from skillpm.audit.report import Finding, Severity
 from skillpm.authoring.lint import fixes, prose
 from skillpm.authoring.lint.fields import frontmatter_findings
 from skillpm.authoring.lint.fixes import Repair
-from skillpm.authoring.lint.links import Links
+from skillpm.authoring.lint.links import Links, references_of_others
 from skillpm.authoring.lint.overlap import Entry, overlaps
 from skillpm.authoring.lint.rules import finding
 from skillpm.authoring.lint.scripts import script_findings
@@ -55,6 +55,7 @@ def lint(
         ]
 
     compared = []
+    shared: set[str] = set()
     for target in targets:
         findings = check(target)
         repairs, files = _repairs(target, findings, ignored)
@@ -64,6 +65,7 @@ def lint(
         skill = target.skill
         linted = Linted(skill.name, skill.description, target.folder, findings, repairs)
         content = "" if target.error else target.tree[skill.definition].hash
+        shared.update(() if target.error else references_of_others(target.tree))
         compared.append(_Compared(linted, skill.definition, content, prose.chosen_by_description(skill)))
     for group in _loaded_together(compared):
         if "duplicate-name" not in ignored:
@@ -71,7 +73,11 @@ def lint(
         if "overlap" not in ignored:
             _report_overlaps([one for one in group if one.competes])
     for one in compared:
-        one.linted.findings.sort(key=lambda found: (found.file, found.line, found.rule))
+        findings, owner = one.linted.findings, one.linted.folder.name
+        findings[:] = (
+            f for f in findings if f.rule != "unused-reference" or f"{owner}/{f.file}" not in shared
+        )
+        findings.sort(key=lambda found: (found.file, found.line, found.rule))
     return [one.linted for one in compared]
 
 

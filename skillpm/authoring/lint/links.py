@@ -12,8 +12,10 @@ from skillpm.audit.report import Finding, Severity
 from skillpm.authoring.lint.rules import finding
 from skillpm.authoring.lint.subject import Subject, is_markdown, parents
 from skillpm.skill.needs import SKILL_FOLDER
+from skillpm.skill.tree import Tree
 
 REFERENCE_FOLDERS = ("references/", "reference/")
+_REFERENCE = re.compile(r"/references?/[\w./-]{0,200}\w")
 _NOT_A_LOCAL_PATH = re.compile(r"^(?:[A-Za-z][\w+.-]*:|[/~#@]|www\.)|[{}<>$*|\[\]…]|\.\.\.")
 _FILE_LIKE = re.compile(r"\.[A-Za-z]\w{0,7}$|/$")
 _PLACEHOLDER = re.compile(
@@ -203,3 +205,11 @@ def _keys(text: str) -> set[str]:
         if folders and (not last or "*" in last or last.endswith(("-", "_"))):
             keys.add(folders[-1] + "/")
     return keys
+
+
+def references_of_others(tree: Tree) -> Iterator[str]:
+    """Such as `pdf/references/forms.md`: one skill of a collection may be another's library."""
+    for text in (file.text() for path, file in tree.items() if is_markdown(path) and file.size < 2**20):
+        for found in _REFERENCE.finditer(text):
+            before = text[max(found.start() - 64, 0) : found.start()]
+            yield re.split(r"[^\w.-]", before)[-1] + found[0]
