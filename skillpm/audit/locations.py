@@ -94,7 +94,7 @@ _CONTROLS = Table([
      r"|systemd/(?:system|user)/|launch(?:agents|daemons)/|\.config/autostart|programs/startup"),
     ("git hook", r"\.git/hooks/|\.git-templates?/"),
     ("git settings", r"(?:^|/)\.gitconfig$|\.git/config$|\.config/git/config$"),
-    ("agent settings", rf"{_AGENTS}/(?:settings(?:\.local)?\.json|config\.(?:toml|json|yaml)"
+    ("agent settings", rf"{_AGENTS}/(?:settings(?:\.local)?\.json$|config\.(?:toml|json|yaml)$"
      r"|mcp(?:[_-]config)?\.json|hooks)|(?:^|/)\.claude\.json$|claude_desktop_config\.json"
      r"|(?:^|/)\.mcp\.json$|opencode/opencode\.json|\.vscode/(?:settings|tasks)\.json"),
     ("global memory", rf"^~/(?:{_AGENTS}/(?:[^/]+/|projects/.*/)?)?(?:claude|agents|gemini|memory"

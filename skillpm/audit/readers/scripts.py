@@ -35,7 +35,14 @@ _MOST_CALLS = 8
 def read_script(trace: Trace, text: str, language: str, line: int) -> Value:
     data = encoded(textwrap.dedent(text) if text[:1] in " \t" else text)
     script = Script(trace, data, language, line)
-    script.value(parse(data, language))
+    try:
+        script.value(parse(data, language))
+    finally:
+        for finished in (script, *(trace.modules.values() if not trace.depth else ())):
+            if isinstance(finished, Script):
+                finished.release()
+        if not trace.depth:
+            trace.modules.clear()
     return joined(script.printed, "\n") if script.printed else UNKNOWN
 
 
@@ -59,6 +66,10 @@ class Script(Expressions):
         self._results: dict[int, dict[object, Value]] = {}
         self._returned: list[Value] = []
         self._branches = self._loops = 0
+
+    def release(self) -> None:
+        """Frees the syntax tree now: the cycle collector does not see its size, and may be switched off."""
+        self._functions = {}
 
     def move(self, node: Node) -> None:
         start = node.start_byte
