@@ -17,6 +17,9 @@ class SkillpmError(Exception):
         self.hint = hint
         self.details = tuple(details)
 
+    def as_json(self) -> dict[str, object]:
+        return {"message": self.message, "details": self.details, "hint": self.hint}
+
 
 class CheckFailed(SkillpmError):
     """The job was understood and a check said no."""

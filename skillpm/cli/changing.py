@@ -10,10 +10,10 @@ from skillpm.cli import output
 from skillpm.cli.console import console
 from skillpm.errors import SkillpmError
 from skillpm.project.change import Outcome, change
-from skillpm.project.gate import Consent, Review, allowed_rules
+from skillpm.project.gate import Consent, allowed_rules
 from skillpm.project.plan import Options, Plan
 from skillpm.project.project import Project
-from skillpm.project.stopped import Stopped
+from skillpm.project.stopped import Blocked, Stopped
 from skillpm.project.wanted import Wanted
 from skillpm.sources.fetcher import Fetcher
 
@@ -67,14 +67,15 @@ def _with_ways_on(stopped: Stopped, asked_for: Collection[str]) -> SkillpmError:
     from skillpm.cli import findings
 
     context = click.get_current_context()
-    for review in stopped.blocked:
+    reviews = [blocked.review for blocked in stopped.blocked]
+    for review in reviews:
         console().say(output.style(review.name, bold=True), ": ", findings.styled_verdict("block"))
         for refusal in review.refusals:
             console().say("  ", refusal)
         findings.print_findings(review.report.findings, err=True)
     details = list(stopped.details)
-    rules = sorted({finding.rule for review in stopped.blocked for finding in review.blocking})
-    if rules and "allow" in context.params and not any(review.refusals for review in stopped.blocked):
+    rules = sorted({finding.rule for review in reviews for finding in review.blocking})
+    if rules and "allow" in context.params and not any(review.refusals for review in reviews):
         approving = typed_command(
             (word for rule in rules for word in ("--allow", rule)), without=["--locked"]
         )
@@ -84,14 +85,25 @@ def _with_ways_on(stopped: Stopped, asked_for: Collection[str]) -> SkillpmError:
         details.append(
             f"For the rest: {typed_command(word for name in culprits for word in ('--except', name))}"
         )
-    if context.params.get("as_json") and stopped.blocked:
-        output.print_json({"skills": [_blocked_json(review) for review in stopped.blocked]})
     stopped.details = tuple(details)
+    if context.params.get("as_json") and reviews:
+        output.print_json({"skills": list(map(_blocked_json, stopped.blocked)), "error": stopped.as_json()})
     return stopped
 
 
-def _blocked_json(review: Review) -> dict[str, object]:
+def _blocked_json(blocked: Blocked) -> dict[str, object]:
     from skillpm.cli.findings import report_json
+    from skillpm.cli.outcome import pin_json
+    from skillpm.skill.model import read_skill
 
-    described = {"name": review.name, "description": "", "path": None, "status": "blocked"}
-    return {**described, **report_json(review.report), "verdict": "block", "refusals": review.refusals}
+    review, pin, tree = blocked
+    return {
+        "name": review.name,
+        "description": read_skill(tree, review.name).description if tree else "",
+        "path": None,
+        "status": "blocked",
+        **pin_json(pin),
+        **report_json(review.report),
+        "verdict": "block",
+        "refusals": review.refusals,
+    }

@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise, takewhile
 from typing import Any
 
 import click
@@ -101,7 +102,10 @@ class Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except (click.exceptions.Exit, BrokenPipeError):
+            raise
+        except click.ClickException as error:
+            _answer_in_json(ctx, SkillpmError(error.format_message()))
             raise
         except (KeyboardInterrupt, click.Abort):
             console().say("Interrupted.")
@@ -113,9 +117,18 @@ class Main(click.Group):
                 console().say("  ", detail)
             if problem.hint:
                 console().say(output.style("hint", "cyan", bold=True), ": ", problem.hint)
+            _answer_in_json(ctx, problem)
             ctx.exit(problem.exit_code)
         finally:
             console().clear()
+
+
+def _answer_in_json(ctx: click.Context, problem: SkillpmError) -> None:
+    """A script that asked for one object gets one. The typed words tell, even if they could not be parsed."""
+    words = list(takewhile(lambda word: word != "--", ctx.meta["typed"]))
+    wants_json = {"--json", "--format=json"} & set(words) or ("--format", "json") in pairwise(words)
+    if wants_json and not ctx.meta.get("printed_json"):
+        output.print_json({"error": problem.as_json()})
 
 
 def _explain(error: Exception) -> SkillpmError:

@@ -65,6 +65,8 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = (), err: boo
 
 
 def print_json(value: object) -> None:
+    if context := click.get_current_context(silent=True):
+        context.meta["printed_json"] = True
     click.echo(re.sub(r"(?i)##(?=(vso)?\[)", r"#\\u0023", json.dumps(value, indent=2, default=str)))
 
 

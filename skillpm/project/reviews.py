@@ -8,7 +8,7 @@ from skillpm.project.approvals import Approval
 from skillpm.project.contents import Contents, remember
 from skillpm.project.gate import Consent, Gate, Review
 from skillpm.project.project import Project
-from skillpm.project.stopped import Stopped, failed
+from skillpm.project.stopped import Blocked, Stopped, failed
 from skillpm.project.survey import Placement, Standing
 from skillpm.project.targets import Slot
 from skillpm.project.wanted import Saved, Wanted, dependents
@@ -68,8 +68,8 @@ def reviewed(
         reviews[name] = review._replace(
             report=Report(review.report.findings + more, review.report.capabilities)
         )
-    if blocked := [review for _, review in sorted(reviews.items()) if review.verdict == "block"]:
-        names = [review.name for review in blocked]
+    if names := sorted(name for name, review in reviews.items() if review.verdict == "block"):
+        blocked = [Blocked(reviews[name], wanted.pins.get(name), contents.trees.get(name)) for name in names]
         verb = "is" if len(names) == 1 else "are"
         error = CheckFailed(f"{', '.join(names)} {verb} blocked, and nothing was changed")
         raise Stopped(error, dependents(names, wanted.pins), blocked)

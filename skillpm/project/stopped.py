@@ -1,15 +1,24 @@
 """A change that some skills have stopped. It knows which, so that a command can offer the rest."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
 from skillpm.project.gate import Review
 from skillpm.project.lock import Pin
 from skillpm.project.wanted import dependents
+from skillpm.skill.tree import Tree
+
+
+class Blocked(NamedTuple):
+    review: Review
+    pin: Pin | None
+    tree: Tree | None
+    """None where a remembered verdict made the files needless."""
 
 
 class Stopped(SkillpmError):
-    def __init__(self, cause: SkillpmError, culprits: Iterable[str], blocked: Iterable[Review] = ()) -> None:
+    def __init__(self, cause: SkillpmError, culprits: Iterable[str], blocked: Iterable[Blocked] = ()) -> None:
         super().__init__(cause.message, cause.hint, cause.details)
         self.exit_code = cause.exit_code
         self.culprits = sorted(culprits)
