@@ -21,6 +21,13 @@ def agrees(question: str, default: bool) -> bool:
     return click.confirm(output.clean(question), default, err=True)
 
 
+def go_ahead(question: str) -> None:
+    """A no ends the command, as a check that said no and not as Ctrl-C."""
+    if not agrees(question, default=True):
+        console().say("Nothing was changed.")
+        raise click.exceptions.Exit(1)
+
+
 def pick(
     question: str,
     labels: Mapping[str, str],

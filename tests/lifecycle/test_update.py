@@ -233,7 +233,7 @@ def test_a_person_is_asked_after_seeing_the_change(world, tools):
     world.monkeypatch.setattr("skillpm.cli.output.is_interactive", lambda: True)
     head = revise(tools)
     with unchanged(world):
-        text = world.run("update", stdin="n\n", code=130).text
+        text = world.run("update", stdin="n\n", code=1).text
     assert "changed  SKILL.md" in text
     assert "Update 1 skill?" in text
     world.run("update", stdin="y\n")

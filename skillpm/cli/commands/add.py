@@ -156,8 +156,7 @@ def _confirm(plan: Plan, yes: bool) -> None:
         plan.project.scope.shown(p.slot.folder) for name in names for p in plan.placements[name] if p.wanted
     }
     what = ", ".join(names) if len(names) <= 3 else output.count(len(names), "skill")
-    if not prompts.agrees(f"Install {what} into {', '.join(sorted(folders))}?", default=True):
-        raise click.Abort
+    prompts.go_ahead(f"Install {what} into {', '.join(sorted(folders))}?")
 
 
 def _print_unchanged(plan: Plan, picks: list[Pick]) -> None:

@@ -82,8 +82,7 @@ def command(
             from skillpm.cli import prompts
 
             changing = len(accounts.keys() | {step.slot.name for step in plan.steps})
-            if not prompts.agrees(f"Update {output.count(changing, 'skill')}?", default=True):
-                raise click.Abort
+            prompts.go_ahead(f"Update {output.count(changing, 'skill')}?")
         if test:
             _run_tests(plan)
 
