@@ -1,6 +1,7 @@
 """Names for the shell to complete. A project that cannot be read completes nothing."""
 
 import click
+from click.shell_completion import CompletionItem
 
 from skillpm.errors import SkillpmError
 
@@ -25,3 +26,19 @@ def skill_names(context: click.Context, _parameter: click.Parameter, typed: str)
     except (SkillpmError, OSError):
         return []
     return sorted(name for name in names if name.startswith(typed) and is_folder_name(name))
+
+
+def source_folders(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[CompletionItem]:
+    """A source is a folder only if it starts like one."""
+    return [CompletionItem(typed, type="dir")] if typed.startswith((".", "/", "~")) else []
+
+
+def names_or_folders(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
+    names = skill_names(context, parameter, typed)
+    return list(map(CompletionItem, names)) or source_folders(context, parameter, typed)
+
+
+def rule_ids(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    from skillpm.audit.catalogue import RULES
+
+    return sorted(rule for rule in RULES if rule.startswith(typed))

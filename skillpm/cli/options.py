@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from skillpm.cli.completion import agent_ids
+from skillpm.cli.completion import agent_ids, rule_ids, skill_names
 from skillpm.cli.console import console
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -15,7 +15,11 @@ global_ = click.option(
 )
 yes = click.option("-y", "--yes", is_flag=True, help="Answer questions with yes. Never approves a finding.")
 allow = click.option(
-    "--allow", metavar="RULE", multiple=True, help="Approve this rule's findings, as they are now."
+    "--allow",
+    metavar="RULE",
+    multiple=True,
+    shell_complete=rule_ids,
+    help="Approve this rule's findings, as they are now.",
 )
 force = click.option(
     "--force", is_flag=True, help="Replace edited or unmanaged folders, after backing them up."
@@ -25,7 +29,14 @@ offline = click.option("--offline", is_flag=True, envvar="SKILLPM_OFFLINE", help
 json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-except_ = click.option("--except", "skipped", metavar="NAME", multiple=True, help="Leave this skill out.")
+except_ = click.option(
+    "--except",
+    "skipped",
+    metavar="NAME",
+    multiple=True,
+    help="Leave this skill out.",
+    shell_complete=skill_names,
+)
 folders = click.option(
     "--dir",
     "folders",

@@ -3,6 +3,7 @@ import click
 from skillpm.cli import options, output
 from skillpm.cli.changing import consent_from, run_change
 from skillpm.cli.choosing import chosen, import_meanwhile, open_offers, print_offers, source_typed
+from skillpm.cli.completion import source_folders
 from skillpm.cli.console import console
 from skillpm.cli.outcome import print_next_steps, print_outcome, print_reviews, statuses
 from skillpm.errors import SkillpmError, did_you_mean
@@ -19,7 +20,7 @@ from skillpm.sources.fetcher import Fetcher
 
 
 @click.command("add", cls=options.TakesLists)
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, shell_complete=source_folders)
 @click.option(
     "-s", "--skill", "names", metavar="NAME", multiple=True, help="A skill's name or path; '*' for all."
 )

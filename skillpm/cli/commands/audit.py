@@ -12,6 +12,7 @@ from skillpm.audit.catalogue import RULES
 from skillpm.audit.report import Rule, Severity
 from skillpm.authoring.auditing import REFUSED, Candidate, Inspector
 from skillpm.cli import formats, options, output
+from skillpm.cli.completion import names_or_folders
 from skillpm.cli.console import console
 from skillpm.cli.findings import print_capabilities, print_findings, report_json, styled_verdict
 from skillpm.cli.formats import Checked
@@ -33,7 +34,7 @@ _MOST_SHOWN_IN_FULL = 20
 
 
 @click.command("audit")
-@click.argument("subjects", metavar="[NAME|PATH|SOURCE]...", nargs=-1)
+@click.argument("subjects", metavar="[NAME|PATH|SOURCE]...", nargs=-1, shell_complete=names_or_folders)
 @click.option("-s", "--skill", "names", metavar="NAME", multiple=True, help="Only this skill of those found.")
 @click.option("--base", metavar="REF", help="Also fail on approvals added or policy loosened since REF.")
 @formats.fail_on_option("The severity that fails the check.  [default: the policy's, or high]")

@@ -11,6 +11,7 @@ from skillpm.authoring.doctor.checkup import Checkup, check_up
 from skillpm.authoring.doctor.problems import Problem
 from skillpm.authoring.doctor.view import Seen, View
 from skillpm.cli import options, output
+from skillpm.cli.completion import skill_names
 from skillpm.cli.console import console
 from skillpm.project.agents import agent_named
 from skillpm.project.scope import project_scope
@@ -20,8 +21,8 @@ _STATUS_WORDS = {"unsure": "perhaps loaded", "copy": "also loaded from another f
 
 
 @click.command("doctor")
-@click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("-a", "--agent", "agents", metavar="ID", multiple=True, help="This agent, present or not.")
+@click.argument("names", metavar="[NAME]...", nargs=-1, shell_complete=skill_names)
+@options.agents("This agent, present or not.")
 @click.option(
     "--context",
     metavar="TOKENS",

@@ -8,6 +8,7 @@ import click
 
 from skillpm.audit.report import Capability
 from skillpm.cli import options, output
+from skillpm.cli.completion import names_or_folders
 from skillpm.cli.console import console
 from skillpm.cli.findings import print_capabilities, print_findings, report_json, styled_verdict
 from skillpm.errors import SkillpmError
@@ -41,7 +42,7 @@ class Subject(NamedTuple):
 
 
 @click.command()
-@click.argument("target", metavar="NAME|SOURCE")
+@click.argument("target", metavar="NAME|SOURCE", shell_complete=names_or_folders)
 @click.option("-s", "--skill", "names", metavar="NAME", multiple=True, help="Which of the source's skills.")
 @options.offline
 @options.json

@@ -18,7 +18,7 @@ from skillpm.sources.fetcher import Fetcher
 
 @click.command("remove", cls=options.TakesLists)
 @click.argument("texts", metavar="NAME|SOURCE...", nargs=-1, shell_complete=skill_names)
-@click.option("-s", "--skill", "names", multiple=True, hidden=True)
+@click.option("-s", "--skill", "names", multiple=True, hidden=True, shell_complete=skill_names)
 @click.option("--all", "everything", is_flag=True, help="Remove every skill that skillpm installed.")
 @options.except_
 @options.agents("Remove only from this agent's folder.")

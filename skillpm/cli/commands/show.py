@@ -11,6 +11,7 @@ import click
 from skillpm.audit.report import Report
 from skillpm.authoring.auditing import Candidate, Inspector
 from skillpm.cli import options, output
+from skillpm.cli.completion import names_or_folders
 from skillpm.cli.console import console
 from skillpm.cli.findings import print_findings, report_json
 from skillpm.errors import CheckFailed, SkillpmError, did_you_mean
@@ -27,7 +28,7 @@ _FILES_SHOWN = 40
 
 
 @click.command("show")
-@click.argument("subject", metavar="NAME|PATH|SOURCE")
+@click.argument("subject", metavar="NAME|PATH|SOURCE", shell_complete=names_or_folders)
 @click.argument("file", required=False)
 @click.option("-s", "--skill", "name", metavar="NAME", help="Which of the source's skills.")
 @click.option("--raw", is_flag=True, help="Write the file's exact bytes, to a pipe or a file.")

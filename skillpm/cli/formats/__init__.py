@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import click
 
 from skillpm.audit.report import Finding, Report, Severity
+from skillpm.cli.completion import rule_ids
 from skillpm.cli.options import F
 from skillpm.skill.paths import join
 
@@ -62,7 +63,9 @@ format_option = click.option(
     type=click.Choice(["text", "json", "sarif", "github"], case_sensitive=False),
     help="Text, JSON, SARIF 2.1.0 or GitHub annotations.",
 )
-explain_option = click.option("--explain", metavar="RULE", help="Describe a rule, or with `all` list them.")
+explain_option = click.option(
+    "--explain", metavar="RULE", shell_complete=rule_ids, help="Describe a rule, or with `all` list them."
+)
 
 
 def fail_on_option(help_text: str) -> Callable[[F], F]:
