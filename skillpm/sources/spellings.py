@@ -25,6 +25,7 @@ _TOKEN_IN_QUERY = re.compile(
     r"[?&](?:[\w-]*(?:token|secret|password|signature|credential|api[_-]?key)|sig|key|jwt|auth)=",
     re.IGNORECASE,
 )
+_WITH_VERSION = re.compile(r"(.*[^/][:/][^/:@]+)@((?:[\^~<>=]|v?[0-9]+\.[0-9x*])[^/:@]*)")
 _NOTION = re.compile(r"(www\.)?notion\.so|app\.notion\.com|.+\.notion\.site")
 
 
@@ -136,7 +137,9 @@ def _from_url(address: str, github: str) -> Source:
     # The user name that a host puts in its clone URLs is one person's, and the lock is everyone's.
     host = authority[2].lower().removesuffix(":443" if scheme == "https" else ":80")
     source = _from_http_url(url._replace(scheme=scheme, netloc=host), github)
-    return source.as_git() if source.origin is Origin.WEB and url.scheme != scheme else source
+    if source.origin is Origin.WEB and url.scheme != scheme:
+        return _from_git_url(source.url).as_git()
+    return source
 
 
 def _from_http_url(url: SplitResult, github: str) -> Source:
@@ -153,7 +156,8 @@ def _from_http_url(url: SplitResult, github: str) -> Source:
 
 def _from_git_url(address: str) -> Source:
     address = address.rstrip(_PADDING)
-    selected = re.fullmatch(r"(.*[:/][^@]*?\.git)@(.*)", address)
+    # Without `.git` to end it, a repository's name may hold an `@`; so only a version is taken from there.
+    selected = re.fullmatch(r"(.*[:/][^@]*?\.git)@(.*)", address) or _WITH_VERSION.fullmatch(address)
     url, at = selected.groups() if selected else (address, None)
     return Source(Origin.GIT, url, url, at=at)
 
