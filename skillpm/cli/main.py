@@ -160,8 +160,8 @@ def cli() -> None:
 
 
 def main() -> None:
-    # What survives one collection mostly lives to the end. Young cycles must go: they hold syntax trees.
-    gc.set_threshold(3000, 200, 200)
+    # Most of what a command allocates lives until it ends, so frequent collections find nothing.
+    gc.set_threshold(200_000)
     # A thread that has just heard from a server should not wait 5 ms for one that imports or audits.
     sys.setswitchinterval(0.0005)
     if os.name == "nt":
