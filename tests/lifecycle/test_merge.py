@@ -1,6 +1,7 @@
 import pytest
 
 from skillpm.project.lifecycle.edits import Edit, merged
+from tests.lifecycle.conftest import BODY
 from tests.lifecycle.steps import replace_in, revise, unchanged, unplug
 from tests.support.files import Executable, Link, read_files, tree_of
 
@@ -95,6 +96,12 @@ def test_rollback_of_a_merge_does_not_lose_later_edits(world, tools, pdf):
         ({"f": "a"}, {}, {"f": "b"}, None),
         ({"f": b"\0a"}, {"f": b"\0b"}, {"f": b"\0c"}, None),
         ({}, {"f": "a"}, {"f/g": "b"}, None),
+        ({"f": BODY}, {"f": f"{BODY}Mine.\n"}, {"d/é g": BODY}, {"d/é g": f"{BODY}Mine.\n"}),
+        ({"f": BODY}, {"f": f"{BODY}Mine.\n"}, {"g": f"New.\n{BODY}"}, {"g": f"New.\n{BODY}Mine.\n"}),
+        ({"f": BODY}, {"g": BODY}, {"f": f"New.\n{BODY}"}, {"g": f"New.\n{BODY}"}),
+        ({"f": BODY}, {"f": f"Mine.\n{BODY}"}, {"g": f"New.\n{BODY}"}, None),
+        ({"f": BODY}, {"f": f"{BODY}Mine.\n"}, {"g": "Unrelated.\n"}, None),
+        ({"f": BODY}, {"f": f"{BODY}Mine.\n", "g": BODY}, {"g": BODY}, None),
     ],
 )
 def test_three_ways(tmp_path, base, ours, theirs, result):

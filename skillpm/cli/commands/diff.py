@@ -8,7 +8,7 @@ from skillpm.cli.console import console
 from skillpm.cli.outcome import pin_json, pin_label
 from skillpm.cli.upstream import all_is_current, installed_paths, open_project, print_surprises, skills_named
 from skillpm.project.contents import installed_form
-from skillpm.project.lifecycle.differences import file_changes, patch
+from skillpm.project.lifecycle.differences import file_changes, patches
 from skillpm.project.lifecycle.edits import Copies
 from skillpm.project.lifecycle.updating import moves_of, with_updates
 from skillpm.project.lifecycle.upstream import check_all
@@ -53,9 +53,10 @@ def command(
     with Fetcher(Cache(), console(), offline) as fetcher:
         pairs = _edits(project, fetcher, names) if local else _updates(project, fetcher, names)
         console().clear()
-        for pair in pairs:
+        sides = [(pair.name, pair.old, pair.new) for pair in pairs]
+        diffs = [""] * len(pairs) if name_only else patches(sides, fetcher.scratch)
+        for pair, text in zip(pairs, diffs, strict=True):
             changes = file_changes(pair.old, pair.new)
-            text = "" if name_only else patch(pair.name, pair.old, pair.new, fetcher.scratch)
             if as_json:
                 files = [change._asdict() for change in changes]
                 described.append({**_named(pair), "files": files, "diff": text})

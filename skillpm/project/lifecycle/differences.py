@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from skillpm.sources.git import Git, GitFailed
 _LOG = ("-z", "--format=%x00%x00%h %s", "--name-only", "--no-merges", "--no-renames", "--no-show-signature")
 _CHANGELOG = re.compile(r"(?i)(?:changelog|changes|history|release[-_]?notes)(?:\.(?:md|txt|rst))?")
 # Neither the user's settings nor a skill's own `.gitattributes` may hide a line or start a program.
-_DIFF = "diff --no-index --text --no-ext-diff --no-textconv --no-color --no-renames --no-prefix".split()  # noqa: SIM905
+_DIFF = ("diff", "--no-index", "--text", "--no-ext-diff", "--no-textconv", "--no-color")
 
 
 class FileChange(NamedTuple):
@@ -38,21 +38,60 @@ def file_changes(old: Tree, new: Tree) -> list[FileChange]:
     return changes
 
 
-def patch(name: str, old: Tree, new: Tree, scratch: str) -> str:
-    """A unified diff of `name/...`. Git makes it, because difflib can take minutes on a large file."""
-    changes = file_changes(old, new)
-    if not changes:
+def patches(pairs: Sequence[tuple[str, Tree, Tree]], scratch: str) -> list[str]:
+    """For each name with its old and new tree, a unified diff of `name/...`.
+
+    Git makes them, all in one run, because difflib can take minutes on a large file.
+    """
+    old: dict[str, File] = {}
+    new: dict[str, File] = {}
+    for number, (name, before, after) in enumerate(pairs):
+        for path, _ in file_changes(before, after):
+            for side, tree in ((old, before), (new, after)):
+                if path in tree:
+                    side[f"{number}/{name}/{path}"] = tree[path]
+    texts: list[list[str]] = [[] for _ in pairs]
+    printed = _compared(old, new, scratch, "--no-renames", "--no-prefix")
+    for section in printed.split("\ndiff --git ") if printed else ():
+        head, hunk, rest = section.removeprefix("diff --git ").removesuffix("\n").partition("\n@@")
+        # The numbers keep two copies of one skill apart, and are not for the reader.
+        paths, *details = head.split("\n")
+        quote, _, folder = paths[: len(paths) // 2].partition("/")
+        owner, _, path = folder.partition("/")
+        lines = [f"diff --git {quote[:-1]}a/{path} {quote[:-1]}b/{path}"]
+        lines += (line.replace(f"/{owner}/", "/", 1) for line in details)
+        texts[int(owner)].append("\n".join(lines) + f"{hunk}{rest}\n")
+    return ["".join(text) for text in texts]
+
+
+def renames(old: Tree, new: Tree, scratch: str) -> dict[str, str]:
+    """The new path of each file that has moved, as git would tell it by content."""
+    gone = {path: old[path] for path in old if path not in new}
+    came = {path: new[path] for path in new if path not in old}
+    if not (gone and came):
+        return {}
+    flags = ("--find-renames", "-l1000", "--diff-filter=R", "--name-status", "-z")
+    fields = _compared(gone, came, scratch, *flags).split("\0")
+    moved = {before[2:]: after[2:] for before, after in zip(fields[1::3], fields[2::3], strict=True)}
+    # A file system may have changed how a name is spelled.
+    return {before: after for before, after in moved.items() if before in gone and after in came}
+
+
+def _compared(old: Mapping[str, File], new: Mapping[str, File], scratch: str, *flags: str) -> str:
+    """What `git diff` prints of the folders `a` and `b` that hold these files."""
+    if not (old or new):
         return ""
     with TemporaryDirectory(dir=scratch) as root, TemporaryFile(dir=scratch) as printed:
-        for side, tree in (("a", old), ("b", new)):
+        for side, files in (("a", old), ("b", new)):
             Path(root, side).mkdir()
-            for path in (path for path, _ in changes if path in tree):
-                copy = Path(root, side, name, path)
+            for path, file in files.items():
+                copy = Path(root, side, path)
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(_as_lines(tree[path]))
-                copy.chmod(0o755 if tree[path].executable else 0o644)
+                copy.write_bytes(_as_lines(file))
+                copy.chmod(0o755 if file.executable else 0o644)
         try:
-            Git(config=(("core.quotePath", "false"),)).run("-C", root, *_DIFF, "a", "b", into=printed)
+            git = Git(config=(("core.quotePath", "false"),))
+            git.run("-C", root, *_DIFF, *flags, "a", "b", into=printed)
         except GitFailed:
             # Git exits 1 when there is a difference.
             if not printed.seek(0, 2):

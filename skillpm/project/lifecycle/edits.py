@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skillpm.errors import CheckFailed, SkillpmError
 from skillpm.project.contents import Contents, installed_form
+from skillpm.project.lifecycle.differences import renames
 from skillpm.project.lock import Pin
 from skillpm.project.project import Project
 from skillpm.project.state import Receipt, parked_path
@@ -90,8 +91,9 @@ def merged(edit: Edit, new: Tree, scratch: str) -> Merge:
     """Three ways, file by file. The tree is of use only where there is no conflict."""
     files: dict[str, File] = {}
     conflicts = [f"{path} {reason}" for path, reason in edit.edited.omitted]
-    for path in sorted({*edit.base, *edit.edited, *new}):
-        base, ours, theirs = (tree.get(path) for tree in (edit.base, edit.edited, new))
+    sides = _aligned(edit.base, edit.edited, new, scratch)
+    for path in sorted({path for side in sides for path in side}):
+        base, ours, theirs = (side.get(path) for side in sides)
         if _state(ours) in (_state(base), _state(theirs)):
             result = theirs
         elif _state(theirs) == _state(base):
@@ -112,6 +114,17 @@ def merged(edit: Edit, new: Tree, scratch: str) -> Merge:
     except SkillpmError as error:
         conflicts.append(error.message)
     return Merge(Tree(files), conflicts)
+
+
+def _aligned(base: Tree, ours: Tree, theirs: Tree, scratch: str) -> list[dict[str, File]]:
+    """The three sides, with a file that one has moved and the other has edited under its new path in all."""
+    moved: dict[str, str] = {}
+    for mover, editor in ((theirs, ours), (ours, theirs)):
+        edited = {path for path in base if path in editor and _state(editor[path]) != _state(base[path])}
+        if edited - mover.keys():
+            found = renames(base, mover, scratch).items()
+            moved |= {old: new for old, new in found if old in edited and new not in editor}
+    return [{moved.get(path, path): side[path] for path in side} for side in (base, ours, theirs)]
 
 
 def _state(file: File | None) -> tuple[str, bool] | None:
