@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 import click
 
@@ -51,16 +52,14 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = (), err: boo
     if not cells:
         return
     if header:
-        cells.insert(0, [style(title, bold=True) for title in header])
-    widths = [max(len(click.unstyle(row[column])) for row in cells) for column in range(len(cells[0]) - 1)]
+        cells.insert(0, [style(title.capitalize(), bold=True) for title in header])
+    widths = [max(_width(row[column]) for row in cells) for column in range(len(cells[0]) - 1)]
     room = _terminal_width(err) - sum(widths) - 2 * len(widths)
     for *first, last in cells:
-        if 20 <= room < len(last) and "\x1b" not in last:
-            last = Styled(last[: room - 1] + "…")
-        padded = (
-            cell + " " * (width + 2 - len(click.unstyle(cell)))
-            for cell, width in zip(first, widths, strict=True)
-        )
+        if 20 <= room < _width(last) and "\x1b" not in last:
+            fitting = sum(used < room for used in accumulate(map(_width, last[:room])))
+            last = Styled(last[:fitting] + "…")
+        padded = (cell + " " * (width + 2 - _width(cell)) for cell, width in zip(first, widths, strict=True))
         line(Styled(("".join(padded) + last).rstrip()), err=err)
 
 
@@ -77,6 +76,16 @@ def count(number: int, noun: str) -> str:
 def is_interactive() -> bool:
     """Whether a person is there to answer."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells, of which a Chinese character takes two."""
+    plain = click.unstyle(text)
+    if plain.isascii():
+        return len(plain)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in plain)
 
 
 def _terminal_width(err: bool) -> int:

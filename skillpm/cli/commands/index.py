@@ -190,7 +190,7 @@ def list_(as_json: bool) -> None:
         return
     columns = ("name", "skills", "sources", "advisories", "checked", "location")
     cells = ([("-" if row.get(key) is None else row[key]) for key in columns] for row in rows)
-    output.table(cells, [key.upper() for key in columns])
+    output.table(cells, columns)
 
 
 def _facts(index: LocalIndex) -> dict[str, Any]:
