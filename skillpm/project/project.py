@@ -38,8 +38,9 @@ class Project:
     def __init__(self, scope: Scope, texts: Texts, repair: bool = False) -> None:
         self.scope = scope
         self.texts = texts
-        self.pins = {} if texts.lock is None else parse_lock(texts.lock, str(scope.lock_path), repair)
+        # After a merge the manifest is the one to mend first, so its fault is the one to report.
         self.written = parse_manifest(texts.manifest or "", str(scope.manifest_path), scope.is_global)
+        self.pins = {} if texts.lock is None else parse_lock(texts.lock, str(scope.lock_path), repair)
         self.manifest = self.written if texts.manifest is not None else _implied_by(self.pins)
         self.state = parse_state(texts.state, scope)
         self.file_hashes = FileHashes(scope)
@@ -76,6 +77,14 @@ class Project:
         names = {*self.manifest.entries, *self.pins}
         if (name := folder_name(text)) in names:
             return name
+        from skillpm.project.inventory import installed_skills
+
+        for skill in installed_skills(self):
+            if folder_name(skill.name) == name:
+                raise SkillpmError(
+                    f"{self.scope.shown(skill.path)} is not managed by skillpm, which leaves it alone",
+                    "Change or delete it yourself. If another tool installed it, try `skill import`.",
+                )
         where = "among your global skills" if self.scope.is_global else f"in {self.scope.manifest_path}"
         hint = f"{did_you_mean(name, names)}`skill list` shows what is installed; add -g for global skills."
         raise SkillpmError(f"there is no skill {text!r} {where}", hint)

@@ -42,7 +42,8 @@ def test_a_remote_skill_is_printed_and_not_installed(world):
 def test_a_blocked_skill_is_not_printed(world, more):
     world.write({"risky/SKILL.md": RISKY, "risky/notes.md": "Notes.\n"})
     result = world.run("show", "./risky", *more, code=1)
-    assert (result.out, "--allow override-instructions" in result.err) == ("", True)
+    assert "--allow override-instructions" in result.err
+    assert list(result.json) == ["error"] if "--json" in more else result.out == ""
     assert world.run("show", "./risky", *more, "--allow", "override-instructions").out
 
 

@@ -12,6 +12,7 @@ from skillpm.cli.completion import names_or_folders
 from skillpm.cli.console import console
 from skillpm.cli.findings import print_capabilities, print_findings, report_json, styled_verdict
 from skillpm.errors import SkillpmError
+from skillpm.project.inventory import installed_skills
 from skillpm.project.project import load_project
 from skillpm.project.scope import global_scope, project_scope
 from skillpm.registry.advisories import Advisories, Advisory
@@ -95,13 +96,18 @@ def _subject(target: str) -> Subject:
             console().warn(f"{source.text} is not {known}, which it resembles")
         return Subject(target, source)
     for scope in filter(None, (project_scope(), global_scope())):
-        if pin := load_project(scope, console()).pins.get(folder_name(target)):
+        project = load_project(scope, console())
+        if pin := project.pins.get(folder_name(target)):
             source = pin.as_source()._replace(ref=pin.ref or None)
             if source.origin is Origin.FOLDER:
                 source = source._replace(url=os.path.normpath(scope.root / source.url))
             console().note(f"{pin.name} is installed; this is the source that {scope.lock_path} pins.")
             selector = f"./{pin.path}" if pin.path else pin.skill or pin.name
             return Subject(pin.source, source, [selector], locked_commit=pin.commit)
+        for skill in installed_skills(project):
+            if folder_name(skill.name) == folder_name(target):
+                console().note(f"{skill.name} is installed, and not managed by skillpm.")
+                return Subject(str(skill.path), parse_source(str(skill.path)), locked_commit="")
     if os.path.isdir(target) and definition_in(os.listdir(target)):
         return _subject(f"./{target}")
     from skillpm.cli.bare_name import only_skill_named
