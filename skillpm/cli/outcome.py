@@ -9,10 +9,11 @@ from skillpm.project.agents import all_agents
 from skillpm.project.change import Outcome
 from skillpm.project.lock import Pin
 from skillpm.project.plan import Plan, Step
+from skillpm.project.wanted import reachable
 
 _MOST_DESCRIBED = 12
 _RELOAD = {
-    "claude-code": "Claude Code sees changes at once, or after a restart if its skills folder is new.",
+    "claude-code": "Claude Code sees changes at once; restart it if its skills folder is new.",
     "gemini-cli": "In Gemini CLI, run /skills reload.",
     "github-copilot": "In Copilot CLI, run /skills reload.",
 }
@@ -44,6 +45,11 @@ def statuses(plan: Plan) -> dict[str, str]:
     project, wanted = plan.project, plan.wanted
     steps = _steps_by_skill(plan)
     edited = {slot.name for slot in plan.kept_edits}
+    was_on = {name: entry.enabled for name, entry in project.manifest.entries.items()}
+    entries = wanted.manifest.entries.items()
+    switched = reachable(
+        (name for name, new in entries if was_on.get(name, new.enabled) != new.enabled), wanted.pins
+    )
     result = {}
     for name in sorted(wanted.subjects):
         old, new = project.pins.get(name), wanted.pins.get(name)
@@ -52,6 +58,8 @@ def statuses(plan: Plan) -> dict[str, str]:
             status = "removed" if old or before or name in steps else "unchanged"
         elif before and after and before.enabled != after.enabled:
             status = "enabled" if after.enabled else "disabled"
+        elif name in switched and name in steps and not after:
+            status = "disabled" if all(step.content is None for step in steps[name]) else "enabled"
         elif old and old.identity != new.identity:
             status = "updated"
         elif old is None or any(step.content is not None for step in steps.get(name, ())):

@@ -90,6 +90,8 @@ def without_targets(
             personal[name] = remaining(personal.get(name, ()))
             if (kept := remaining(listed)) != listed:
                 entries[name] = entries[name]._replace(agents=kept)
+                if others := [target for target in listed if target not in (*kept, *targets)]:
+                    reporter.warn(f"{name} leaves {', '.join(others)} too: the folder is the same")
             homeless += [] if kept or personal[name] or remaining(everywhere) else [name]
     wanted = without_skills(project, homeless, force, reporter)
     entries = {

@@ -73,6 +73,8 @@ def parse_skill(definition: str, file: File, path: str, default_name: str) -> Sk
     description = _as_text(fields.get("description"))
     if not description:
         problem = problem or "has no description"
+    if definition == "skill.md":
+        problem = problem or "is not named SKILL.md, in capitals"
     problem = problem and f"{join(path, definition)} {problem}"
     return Skill(folder_name(declared), declared, description, kind, path, definition, fields, file, problem)
 

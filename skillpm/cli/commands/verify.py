@@ -36,7 +36,8 @@ def command(is_global: bool, as_json: bool) -> None:
     for health in () if as_json else faulty:
         for status, message, path, files in health.problems:
             subject = project.scope.shown(path) if path else health.name
-            output.line(output.style(status.ljust(9), "red", bold=True), f"{subject} {message}")
+            reason = "" if message == f"is {status}" else f" {message}"
+            output.line(output.style(status.ljust(9), "red", bold=True), subject, reason)
             for file in files:
                 output.line(" " * 11, file)
     if faulty:
