@@ -13,7 +13,7 @@ from skillpm.project.resolve import Pick, stored_source, with_picks
 from skillpm.project.state import EVERY_SKILL
 from skillpm.project.stopped import failed
 from skillpm.project.targets import is_outside
-from skillpm.project.wanted import Wanted, as_it_is, staleness
+from skillpm.project.wanted import Wanted, as_it_is, source_folder, staleness
 from skillpm.reporter import Reporter
 from skillpm.skill.discovery import NoSuchSkill, select
 from skillpm.skill.model import Skill
@@ -69,8 +69,12 @@ def with_added(project: Project, picks: Sequence[Pick], addition: Addition, repo
         elif earlier:
             entry = entry._replace(agents=earlier.agents, allow=earlier.allow)
             entry = entry._replace(link=earlier.link) if addition.link is None else entry
-            if pin and not staleness(scope, entry, pin) and not staleness(scope, earlier, pin):
-                entry = entry._replace(
+            asked = pick.snapshot.source
+            # Naming no version, as when adding it for one more agent, is no wish for the default branch.
+            is_plain = not (asked.ref or asked.version or entry.dependencies > earlier.dependencies)
+            meant = entry._replace(ref=earlier.ref, version=earlier.version) if is_plain else entry
+            if pin and not staleness(scope, meant, pin) and not staleness(scope, earlier, pin):
+                entry = meant._replace(
                     source=earlier.source, ref=earlier.ref, path=earlier.path, skill=earlier.skill
                 )
         if addition.targets and not is_first:
@@ -122,6 +126,10 @@ def _clash(project: Project, pick: Pick, entry: Entry) -> SkillpmError | None:
     offered = parse_source(entry.source, stored=True)
     if held is None:
         return None
+    if pin and held.origin is offered.origin is Origin.FOLDER:
+        folder = source_folder(project.scope, held, pin.path)
+        if folder == source_folder(project.scope, offered, pick.skill.path):
+            return None
     is_another = pin and (
         (pin.skill or pin.name) != pick.skill.name or (pick.by_path and pin.path != pick.skill.path)
     )
