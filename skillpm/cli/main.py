@@ -2,6 +2,7 @@
 
 import errno
 import gc
+import io
 import os
 import sys
 from contextlib import suppress
@@ -169,6 +170,10 @@ def main() -> None:
     if os.name == "nt":
         # Windows would otherwise prefer a `git.exe` that the checkout has brought.
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows, or an old locale, has an encoding that most of the world's skills do not fit.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         cli(
             prog_name="skillpm" if "skillpm" in os.path.basename(sys.argv[0]) else "skill",

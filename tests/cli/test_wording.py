@@ -66,3 +66,10 @@ def test_columns_line_up_and_fit_with_wide_characters(capsys, monkeypatch):
         f"中文  {'字' * 10}…",
         f"abc   {'x' * 20}…",
     ]
+
+
+def test_a_pipe_gets_utf_8_whatever_the_locale(world):
+    world.write({"skills/pdf/SKILL.md": skill_md("pdf", "中文").encode()})
+    world.monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    out, err = world.spawn("show", "./skills/pdf", encoding="utf-8").communicate()
+    assert "中文" in out, err
