@@ -69,7 +69,7 @@ def parse_skill(definition: str, file: File, path: str, default_name: str) -> Sk
         fields, problem = _read_markdown(file)
     else:
         fields, problem = _read_data(definition, file)
-    declared = _as_text(fields.get("name")) or default_name
+    declared = _name_as_written(fields.get("name"), file) or default_name
     description = _as_text(fields.get("description"))
     if not description:
         problem = problem or "has no description"
@@ -131,6 +131,13 @@ def _read_data(definition: str, file: File) -> tuple[dict[str, Any], str]:
     except (ValueError, RecursionError) as error:
         return {}, f"is not valid JSON: {error}"
     return (fields, "") if isinstance(fields, dict) else ({}, "is not a set of named fields")
+
+
+def _name_as_written(value: object, file: File) -> str:
+    """YAML takes `1.10`, `007` and `off` for the values 1.1, 7 and false."""
+    is_converted = isinstance(value, int | float)
+    written = is_converted and re.search(r"(?m)^name:[ \t]+([\w.+-]+)", file.text())
+    return written[1] if written else _as_text(value)
 
 
 def _as_text(value: object) -> str:

@@ -105,3 +105,8 @@ def test_renaming_changes_one_line(text, name):
     assert read_skill(tree, "folder").fields["name"] == name
     lines = zip(text.encode().split(b"\n"), tree["SKILL.md"].read().split(b"\n"), strict=True)
     assert [number for number, (old, new) in enumerate(lines) if old != new] == [1]
+
+
+@pytest.mark.parametrize("name", ["1.10", "007", "off", "2048", "2026-01-02"])
+def test_a_name_that_yaml_would_convert_stays_as_written(name):
+    assert read(CLEAN.replace("pdf", name)).name == name
