@@ -92,10 +92,11 @@ class Repository:
     def blobs(self, ids: Iterable[str]) -> dict[str, Blob]:
         """At least the blobs with `ids`; those not yet here come in one request."""
         with self._lock:
-            unread = set(ids) - self._blobs.keys()
+            # Unlike `- keys()`, this does not walk every blob that is known.
+            unread = set(ids).difference(self._blobs)
             for download in {self._coming[blob] for blob in unread & self._coming.keys()}:
                 self._blobs.update(download.result())
-            if unread := unread - self._blobs.keys():
+            if unread := unread.difference(self._blobs):
                 absent = set(unread)
 
                 def read() -> dict[str, Blob] | None:
@@ -119,7 +120,7 @@ class Repository:
                 return twin.blobs(unread)
 
         with self._lock:
-            if unread := set(ids) - self._blobs.keys() - self._coming.keys():
+            if unread := set(ids).difference(self._blobs).difference(self._coming):
                 self._coming |= dict.fromkeys(unread, Meanwhile(download))
 
     def is_coming(self, blob: str) -> bool:
