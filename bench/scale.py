@@ -17,8 +17,8 @@ from tests.support.githost import GitHost
 SOURCE = "bench/skills"
 FIRST = "skill-0"
 LARGE = "large"
-# The largest public skill has 1,359 files, 20 MB and a line of 1 MB. The audit reads text up to 8 MiB.
-LARGE_FILES, LARGE_BYTES, LONG_LINE_BYTES = 13_590, 200_000_000, 8_000_000
+# The largest public skill has 1,359 files, 20 MB and a line of 1 MB.
+LARGE_FILES, LARGE_BYTES, LONG_LINE_BYTES = 13_590, 200_000_000, 10_000_000
 _BLOCKS = {
     "md": "## {0}\n\nCheck the {0} of each {1} and write its {2} to `{3}.txt`.\n\n```sh\nls {2}\n```\n\n",
     "py": "def {0}_{1}(items):\n    return [item.{2}_ for item in items if item.name != '{3}']\n\n\n",
