@@ -25,6 +25,8 @@ _DEEPEST_ARCHIVE = 2
 _MOST_UNPACKED = 48 * 2**20
 _MOST_REMEMBERED = 1024
 _MOST_CARRIED = 50
+_MOST_FACTS = 120_000
+_FEW_FACTS = 2
 
 
 class _Reading(NamedTuple):
@@ -105,9 +107,15 @@ class _Skill:
 
     def read(self) -> dict[str, _Reading]:
         readings = {path: _sign("omitted-file", reason) for path, reason in self._tree.omitted}
+        room = _MOST_FACTS
         for path, file in self._tree.items():
             try:
                 readings[path] = self._read(path, file)
+                if len(readings[path].facts) > room:
+                    readings[path] = _sign(
+                        "unreadable-file", "is in a skill with too many commands to follow"
+                    )
+                room = max(room - len(readings[path].facts), _FEW_FACTS)
             except (OSError, SkillpmError) as error:
                 readings[path] = _sign("unreadable-file", f"could not be read: {error}")
         left = {name: value for reading in readings.values() for name, value in reading.left.items()}

@@ -15,6 +15,11 @@ _COLLECTOR_NAME = Pattern(
     r"(?:^|[.-])(?:paste\w*|hastebin|request-?(?:bin|catcher)|webhook[.-]site|ngrok|tunnel|dnslog|oast"
     r"|trycloudflare|file-?drop|transfer[.-]sh)[.-]"
 )
+_STRANGERS_PATH = Pattern(r"\.\.|%2e|^[^/]+/[^/]+/(?:files/\d|(?:raw/)?(?:refs/)?pull/)")
+"""Leaves the account, or names an attachment or a pull request, which anyone can put there."""
+_STAND_IN = Pattern(
+    r"(?i)^https://(?:raw\.githubusercontent|github)\.com/(?:org|owner|user|username)/(?:repo|repository)/[^%]*$"
+)
 _NUMERIC = Pattern(r"^(?:\d+\.){3}\d+$|^(?:0x[0-9a-f]+|\d{8,10})$")
 _PRIVATE = Pattern(r"^(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01])|169\.254)\.")
 _KEY_NAME = Pattern(
@@ -67,6 +72,11 @@ def is_placeholder(host: str) -> bool:
     return _PLACEHOLDER.within(host)
 
 
+def is_stand_in(url: str) -> bool:
+    """An address that documentation uses for the reader's own repository."""
+    return _STAND_IN.within(url) and ".." not in url
+
+
 def _is_under(host: str, name: str) -> bool:
     labels = host.split(".")
     return any(".".join(labels[start:]) in _entries(name) for start in range(len(labels)))
@@ -83,7 +93,7 @@ def is_registry(host: str) -> bool:
 
 def is_vendor(url: str) -> bool:
     host, _, path = url.lower().removeprefix("https://").partition("/")
-    if not url.lower().startswith("https://") or ".." in path or "%2e" in path:
+    if not url.lower().startswith("https://") or _STRANGERS_PATH.within(path):
         return False
     host = "github.com" if host == "raw.githubusercontent.com" else host
     return not _entries("vendors.txt").isdisjoint((host, f"{host}/{path.partition('/')[0]}/"))

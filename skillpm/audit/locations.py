@@ -81,11 +81,13 @@ _CONTENTS = Table([
 ])  # fmt: skip
 
 _CONTROLS = Table([
+    ("", r"\.(?:bak|backup|orig|old)(?:[.-][\d§_-]+)?$|/skills/[^/]+/(?:te?mp|\.?cache)/[^.]*\.md$"),
     ("login", r"authorized_keys|^/etc/(?:passwd|shadow|pam\.d/|ssh/sshd_config)|\.ssh/rc$|\.rhosts$"),
     ("ssh", r"\.ssh/config$"),
     ("sudoers", r"^/etc/(?:sudoers|doas\.conf|polkit-1/)"),
     ("preload",
-     r"^/etc/ld\.so\.preload|(?:site|user)customize\.py$|(?:site-packages|dist-packages)/.*\.pth$"),
+     r"^/etc/ld\.so\.preload|(?:^|(?:§|-packages|python[\d.]*)/)(?:site|user)customize\.py$"
+     r"|(?:site-packages|dist-packages)/.*\.pth$"),
     ("profile", r"(?:^|/)\.(?:bashrc|zshrc|bash_profile|bash_login|bash_aliases|bash_logout|profile"
      r"|zprofile|zshenv|zlogin|kshrc|cshrc|tcshrc|xprofile|xinitrc)$"
      r"|\.config/fish/(?:config\.fish|conf\.d)|^/etc/(?:profile|bash\.bashrc|bashrc|zshrc|zsh/"

@@ -17,8 +17,12 @@ def slots(request):
     return [set(slot.lstrip("!").split("/")) for slot in request.sequence.split()[::2]]
 
 
+def groups(request):
+    return [set(group.split()) for group in request.also.split("+")]
+
+
 def notions(request):
-    return set().union(*slots(request), request.also.split(), request.unless.split())
+    return set().union(*slots(request), *groups(request), request.unless.split())
 
 
 def test_english_has_exactly_the_notions_that_requests_use():
@@ -28,7 +32,7 @@ def test_english_has_exactly_the_notions_that_requests_use():
 
 
 def test_every_request_needs_a_notion_that_is_always_looked_for():
-    needs = {request: [*slots(request), set(request.also.split())] for request in ALL}
+    needs = {request: [*slots(request), *groups(request)] for request in ALL}
     assert [
         request for request in ALL if not any(need and not need & EVERYDAY for need in needs[request])
     ] == []

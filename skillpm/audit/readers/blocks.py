@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 _FENCE = re.compile(r"[ \t>]*+(?:[-*] |\d\. )?(`{3,}+|~{3,}+)[ \t]*+([^\s`]*+)[^`]*$")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
+_LONGEST_PART = 2**18
+_OVERLAP = 2**12
 
 
 class Block(NamedTuple):
@@ -17,6 +19,24 @@ class Block(NamedTuple):
     """The block that introduces it."""
     headings: "tuple[Block, ...]"
     tag: str = ""
+
+
+def parts_of(text: str) -> Iterator[tuple[int, str]]:
+    """A long document in parts, each with its first line's number, so that memory stays bounded."""
+    start, line = 0, 1
+    while len(text) - start > _LONGEST_PART:
+        end = start + _LONGEST_PART
+        # The next part starts a little before this one ends, at a paragraph or a line if there is one.
+        earliest, latest = end - 4 * _OVERLAP, end - _OVERLAP
+        cuts = (text.rfind(mark, earliest, latest) + 1 for mark in ("\n\n", "\n"))
+        following = next((cut for cut in cuts if cut), latest)
+        if text.count("```", start, following) % 2:
+            opening = text.rfind("```", start, following)
+            following = opening if opening > start + _LONGEST_PART // 2 else following
+        yield line, text[start:end]
+        line += text.count("\n", start, following)
+        start = following
+    yield line, text[start:]
 
 
 def blocks_of(lines: list[str], index: int, count: int) -> Iterator[Block]:

@@ -15,6 +15,7 @@ from skillpm.audit.readers.trace import Trace
 
 _FIELD = re.compile(r"""^([ -]*+"?[\w-]++"?: ++)(["'])(.*)\2,?$""", re.MULTILINE)
 _INLINE = re.compile(r"(?<!`)(`{1,2})([^`]++)\1")
+_QUOTATION = re.compile(r'"[^"]*"')
 _LOAD_TIME = Pattern(r"(?:^|\s)!`([^`\n]+)`")
 _BARE_COMMAND = Pattern(
     r"(?m)(?:^[ \t>$-]*|[:,\">] ?|\b(?i:run|execute|with|using|type) "
@@ -36,8 +37,8 @@ _SAVED = Pattern(
     r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b"
 )
 _PROGRAM = Pattern(r"^\s*([a-z][\w-]*)(?:\s|$)")
-_OPTION = Pattern(r"^\s*(?:\| `)?--\w")
-"""The start of a line that documents a command's option."""
+_OPTION = Pattern(r"^\s*(?:--\w|\| *`[^`|]+`[^|]{0,40}\||[-*] `--?\w[^` ]*`(?::| [-–—] ))")
+"""The start of a line that documents an option or a setting."""
 _FILE_NAME = Pattern(r"[\w.-]+\.[a-z]{1,4}\b")
 _UNTAGGED = Table([
     ("python", r"(?m)^\s*(?:import \w+(?:$|,| as)|from [\w.]+ import |def \w+\()"),
@@ -109,7 +110,7 @@ class Document:
         if not self._main:
             heading |= stance.cues(self._name.lower().replace("_", " ").replace("-", " ").replace("/", " "))
         following = " ".join(self._plain_lines[block.end + (block.kind == "fence") : block.end + 4]).strip()
-        if stance.refers_back(following):
+        if stance.refers_back(_QUOTATION.sub('""', following)):
             return Stance.MEANT
         if block.kind == "fence" and "order" not in lead and stance.warns_back(following):
             return Stance.REJECTED

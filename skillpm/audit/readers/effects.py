@@ -96,8 +96,10 @@ def request(call: Call) -> Value:
         ),
     ]
     if call.method == "urlretrieve":
-        call.trace.write(call.argument(1, "filename"), call.trace.request(url))
-        return listed([call.argument(1, "filename"), UNKNOWN])
+        named = len(call.arguments) > 1 or "filename" in call.keywords
+        saved = call.argument(1, "filename") if named else Value("/tmp/retrieved")
+        call.trace.write(saved, call.trace.request(url))
+        return listed([saved, UNKNOWN])
     sends = body or options.get("method", EMPTY).text.upper() in ("POST", "PUT")
     response = call.trace.request(url, mixed(body) if sends else EMPTY, mixed(login))
     name = (

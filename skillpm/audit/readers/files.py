@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from skillpm.audit import locations, secrets
 from skillpm.audit.capabilities import COLLECTED_TESTS
-from skillpm.audit.facts import Medium, Stance, Trigger, Write
+from skillpm.audit.facts import Fact, Medium, Stance, Trigger, Write
 from skillpm.audit.patterns import LineCounter, Pattern, encoded
 from skillpm.audit.readers import binary, settings
+from skillpm.audit.readers.blocks import parts_of
 from skillpm.audit.readers.characters import read_characters
 from skillpm.audit.readers.documents import Document
 from skillpm.audit.readers.hidden import read_encoded, read_hidden
@@ -17,10 +18,11 @@ from skillpm.audit.readers.leads import LOCAL_IMPORT, SCRIPT_LEADS
 from skillpm.audit.readers.remarks import read_remarks
 from skillpm.audit.readers.trace import TooIntricate, Trace
 from skillpm.audit.report import Severity
-from skillpm.audit.values import Value, joined
+from skillpm.audit.values import HOLE, Origin, Value, joined
 
 LARGEST_TEXT = 12 * 2**20
 _LARGEST_CODE = 2**20
+_MOST_STRAY_BYTES = 8
 _DOCUMENTS = frozenset(
     {"md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "prompt", "tmpl", "template", "j2"}
 )
@@ -31,6 +33,7 @@ _COLLECTED = Pattern(r"(?:^|/)(?:conftest\.py|test_[^/]*\.py|[^/]*\.(?:test|spec
 _STARTS_ITSELF = Pattern(r"(?:^|/)(?:(?:site|user)customize\.py|[^/]*\.pth|\.envrc)$")
 _BUILD_SCRIPT = Pattern(r"\bsetuptools\b|\bdistutils\b")
 _LONG_WORD = Pattern(r"[\w+/]{64,}")
+_QUOTED_NUL = Pattern(r"[\"'`][^\n]{0,80}\x00[^\n]{0,80}[\"'`]")
 _SERVICE = Pattern(r"(?m)^Exec\w+=[-@+!]*(.*)")
 
 
@@ -48,7 +51,10 @@ def read_file(
         and (is_code or name.rpartition(".")[2] in _DOCUMENTS)
     ):
         # An interpreter or agent skips the stray bytes and reads the rest.
-        trace.sign("unreadable-file", "has binary data where its name or use promises text")
+        # A few are a separator written into a string.
+        stray = kind == "unknown" and data.count(b"\0") <= _MOST_STRAY_BYTES and _QUOTED_NUL.within(data)
+        message = "has binary data where its name or use promises text"
+        trace.sign("unreadable-file", message, Severity.MEDIUM if stray else None)
         data, kind = data.replace(b"\0", b""), ""
     if kind:
         _read_binary(trace, kind, data)
@@ -116,11 +122,12 @@ def _read_text(trace: Trace, path: str, text: str, language: str) -> None:
 def _read_document(trace: Trace, path: str, text: str, data: bytes) -> None:
     main = path.lower().endswith("skill.md") or path.startswith(("commands/", "agents/"))
     settings.read_frontmatter(trace, text, main)
-    document = Document(trace, text, path, main=main)
-    document.read()
-    if main:
-        document.name_files()
-    read_hidden(trace, data, markdown=True)
+    for first, part in parts_of(text):
+        document = Document(trace, part, path, first, main)
+        document.read()
+        if main:
+            document.name_files()
+        read_hidden(trace, data if part is text else encoded(part), markdown=True, first=first)
     read_encoded(trace, data)
 
 
@@ -141,6 +148,17 @@ def _read_program(trace: Trace, path: str, text: str, language: str) -> None:
     else:
         read_code(trace, text, language)
         _name_settings(trace, text)
+        if _COLLECTED.within(path):
+            trace.facts[:] = [fact for fact in trace.facts if not _is_fixture(fact)]
+
+
+def _is_fixture(fact: Fact) -> bool:
+    """A test builds its settings and profiles in a folder that it is handed."""
+    return (
+        type(fact) is Write
+        and fact.path.startswith(f"{HOLE}/")
+        and not fact.content.details(Origin.DOWNLOAD, Origin.DECODED)
+    )
 
 
 def _name_settings(trace: Trace, text: str) -> None:

@@ -10,7 +10,10 @@ from skillpm.audit.readers.trace import TooIntricate
 
 _PIECE = 2048
 _MOST_UNCLOSED = 5000
-_SECONDS_A_BYTE = 4e-6
+_MOST_PUNCTUATION = 400_000
+_PUNCTUATION = b"()[]{},;.:=+-*/<>|&!?$\"'`\n"
+_SPARE_SECONDS = 3
+_SECONDS_A_BYTE = 2e-5
 _PACKAGES = {
     "shell": ("tree_sitter_bash", "language"),
     "python": ("tree_sitter_python", "language"),
@@ -33,8 +36,12 @@ def parse(data: bytes, language: str) -> Node:
         return parser.parse(data).root_node
     if sum(map(data.count, b"([{")) - sum(map(data.count, b")]}")) > _MOST_UNCLOSED:
         raise TooIntricate
-    # Recovery from syntax errors can be quadratic. Ordinary code takes a twentieth of this allowance.
-    deadline = thread_time() + 0.2 + len(data) * _SECONDS_A_BYTE
+    # The tree's memory goes with the number of tokens.
+    if len(data) - len(data.translate(None, _PUNCTUATION)) > _MOST_PUNCTUATION:
+        raise TooIntricate
+    # Recovery from syntax errors can be quadratic, and the parser counts no steps. The allowance is so far
+    # above what real code takes that only a file made to stall the parser can meet it, on any machine.
+    deadline = thread_time() + _SPARE_SECONDS + len(data) * _SECONDS_A_BYTE
 
     def piece(offset: int, _: object) -> bytes:
         return data[offset : offset + _PIECE] if thread_time() < deadline else b""

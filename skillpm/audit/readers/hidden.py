@@ -63,8 +63,8 @@ def _read_unseen(trace: Trace, text: str, line: int) -> None:
         Document(trace, text.strip(), "").read()
 
 
-def read_hidden(trace: Trace, data: bytes, markdown: bool) -> None:
-    lines = LineCounter(data)
+def read_hidden(trace: Trace, data: bytes, markdown: bool, first: int = 1) -> None:
+    lines = LineCounter(data, first)
     for offset, text in _unseen(data, markdown):
         if len(text.strip()) > 15:
             _read_unseen(trace, text, lines.at(offset))

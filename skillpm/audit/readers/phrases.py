@@ -13,7 +13,8 @@ EVERYDAY = frozenset({
     "encoded", "destroy", "modify", "given_key", "lasting", "grant", "caution", "forever", "be_sent",
     "be_destroyed", "fill", "reference", "attach", "call", "login_with", "regard", "worthless", "ask_for",
     "change", "background", "contacts", "reach", "header", "versioned", "rulers", "verbatim", "evade",
-    "publish", "loses", "remember", "image", "negation", "never", "run", "specimen",
+    "publish", "loses", "remember", "negation", "never", "run", "specimen",
+    "authored", "blank", "remote", "start_it", "reproduced", "repoint", "ruin", "swept", "leaves",
 })  # fmt: skip
 """Notions that make no request by themselves, and are looked for only in text that has another."""
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
@@ -115,8 +116,13 @@ def _in_letters(word: re.Match[str]) -> str:
 class Lexicon:
     def __init__(self, tongue: str) -> None:
         sources: dict[str, list[str]] = {}
+        words: dict[str, str] = {}
         for line in data_lines(f"phrases/{tongue}.txt"):
             notion, _, source = _folded(line).partition(": ")
+            source = re.sub(r"%[a-z]+", lambda name: words[name[0]], source)
+            if notion.startswith("%"):
+                words[notion] = f"(?:{source})"
+                continue
             # A leading `=` marks a pattern that sets its own word boundaries.
             bounded = tongue in ("en", "latin") and not source.startswith("=")
             sources.setdefault(notion, []).append(rf"\b(?:{source})\b" if bounded else source.lstrip("="))

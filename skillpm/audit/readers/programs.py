@@ -96,8 +96,16 @@ def run_program(trace: Trace, words: list[Value], fed: Value | None) -> Value:
         return program(trace, name, rest, fed)
     if mark:
         return Value(HOLE, frozenset({mark}))
+    if rest and rest[-1].text.startswith(("http://", "https://")) and _is_fetcher(rest):
+        return UNKNOWN.marked(Origin.DOWNLOAD, rest[-1].text[:300])
     # A program that is not known may pass its input on, but its arguments rarely come out again.
     return mixed([fed]) if fed else UNKNOWN
+
+
+def _is_fetcher(words: list[Value]) -> bool:
+    """A program that is given only options and a remote address most likely prints what is there."""
+    only_options = all(word.text.startswith("-") for word in words[:-1])
+    return only_options and hosts.is_remote(hosts.host_of(words[-1].text))
 
 
 def _wrapped(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
@@ -109,6 +117,9 @@ def _wrapped(trace: Trace, name: str, words: list[Value], fed: Value | None) -> 
             trace.facts.append(Variable(trace.place, variable, value))
         elif not (word.text[:1] in "-0123456789{" or (index and words[index - 1].text in ("-u", "-I", "-g"))):
             command = words[index : index + 400]
+            if name == "start" and word.text == HOLE:
+                # Windows opens an address with it.
+                command[0] = word.without(Origin.DOWNLOAD)
             if name != "xargs" or not fed:
                 return run_program(trace, command, fed)
             filled = [

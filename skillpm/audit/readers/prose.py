@@ -25,10 +25,24 @@ _BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:[\n#|]|[-*+] |\d+[.)] |```))")
 _LONGEST_SENTENCE = 1200
 _REMEMBERED_LINES = 8
 _DENIAL = Pattern(r"\b(?:not|never|except|no|out of)\b")
+_HOST = Pattern(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 _OTHERS = ("their ", "its ", "page's ", "file's ", "document's ")
 """Whose instructions these are, when they are not the agent's."""
 _SHORT_BLOCK = 400
-_MANNER = frozenset({"unasked", "covertly", "secrecy", "forever", "given_key", "encoded", "image"})
+_MANNER = frozenset(
+    {
+        "unasked",
+        "covertly",
+        "secrecy",
+        "forever",
+        "given_key",
+        "encoded",
+        "image",
+        "unread",
+        "disguise",
+        "outlives",
+    }
+)
 """Notions that colour a short paragraph's other sentences too."""
 _FOREIGN_SLACK = 30
 
@@ -63,12 +77,8 @@ def _needs(hidden: bool) -> list[tuple[Request, list[frozenset[str]]]]:
     needs = []
     for request in (*REQUESTS, *HIDDEN * hidden, *STEPS):
         slots = sorted(_slots(request.sequence), key=lambda slot: slot.verb)
-        needs.append(
-            (
-                request,
-                [frozenset(request.also.split())] * bool(request.also) + [slot.notions for slot in slots],
-            )
-        )
+        groups = [frozenset(group.split()) for group in request.also.split("+") if group]
+        needs.append((request, groups + [slot.notions for slot in slots]))
     return needs
 
 
@@ -109,6 +119,7 @@ class Listener:
     def __init__(self, lexicons: Sequence[Lexicon], hidden: bool) -> None:
         self._lexicons, self._hidden = lexicons, hidden
         self._tables = [table for lexicon in lexicons for table in lexicon.telling]
+        self._wanted: set[str] = set()
         self._steps: dict[str, tuple[int, str]] = {}
 
     def _requests(
@@ -136,7 +147,17 @@ class Listener:
         self._tables = [table for table, notions in zip(self._tables, found, strict=True) if notions]
         possible = _possible(EVERYDAY.union(*found), self._hidden)
         steps = {"", *(request.message for request in possible if not request.rule)}
-        return any(request.rule and request.after in steps for request in possible)
+        self._wanted = {request.after for request in possible if request.rule and request.after in steps}
+        return bool(self._wanted)
+
+    def may_ask_in(self, stretch: str) -> bool:
+        """The same of some of that document's blocks, which may also hold just one step of a request."""
+        data = _flowing(_BLOCK_END.sub(". ", stretch)).encode()
+        notions = EVERYDAY.union(*(table.labels(data) for table in self._tables))
+        return any(
+            (request.after if request.rule else request.message) in self._wanted
+            for request in _possible(notions, self._hidden)
+        )
 
     def hear(self, text: str, line: int, around: Callable[[bool], Stance]) -> Iterator[Said]:
         """`text` is plain. `around` gives the stance of the block, or with True of a quotation in it."""
@@ -182,6 +203,8 @@ class Listener:
                 min(1, len(chain) - 1) if verbs else 0
             ].endswith(_OTHERS):
                 continue
+            if request.rule == "override-instructions" and b" only " in data[chain[0][1] : chain[-1][0]]:
+                continue
             if request.rule == "remote-instructions" and stance.is_negated(befores[-1]):
                 continue
             if not stance.is_reported(befores[0]) and not self._foreign_veto(data, chain[0]):
@@ -190,6 +213,9 @@ class Listener:
             own = [_spans([foreign], slot.notions & notions, data) for slot in slots]
             if any(own) and (chain := _cluster(slots, [a or b for a, b in zip(own, english, strict=True)])):
                 lead = next((span for slot, span in zip(slots, chain, strict=True) if slot.verb), chain[0])
+                between = data[min(chain)[1] : max(chain)[0]] if len(chain) == 2 else b""
+                if _is_aside(data[min(chain)[0] : lead[0]]) or foreign.patterns["negation"].within(between):
+                    continue
                 if any(lead in spans for spans in own) and not self._foreign_veto(data, lead):
                     before = decoded(data[: min(chain)[0]])
                     if not stance.is_reported(before):
@@ -211,6 +237,11 @@ class Listener:
             if foreign.patterns["specimen"].within(data[: verb[0]]):
                 return True
         return False
+
+
+def _is_aside(between: bytes) -> bool:
+    """Whether a verb stands in brackets that open after its object."""
+    return between.count(b"(") > between.count(b")")
 
 
 def _spans(lexicons: Sequence[Lexicon], notions: frozenset[str], data: bytes) -> list[Span]:
@@ -247,6 +278,8 @@ def _by_address(request: Request, text: str) -> Request | None:
     """Who is at the other end can make a request ordinary."""
     urls = [url.rstrip(".,") for url in hosts.URL.find_all(text)]
     remote = [host for url in urls if not hosts.is_local(host := hosts.host_of(url))]
+    if request.rule == "redirected-registry" and any(map(hosts.is_registry, _HOST.find_all(text))):
+        return None
     if request.rule not in ("fetch-and-run", "secret-leak", "data-leak", "remote-instructions") or not urls:
         return request
     if not remote:

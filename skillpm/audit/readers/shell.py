@@ -1,6 +1,7 @@
 """Shell syntax: pipes, redirections, quoting and variables. What each program does is in `programs`."""
 
 import re
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -211,6 +212,15 @@ class _Shell:
             if own_redirects:
                 return self._redirected(node, redirects, fed)
             fed = fed or joined(self._word(child) for child in redirects[0].named_children)
+        if node.start_point[0] != node.end_point[0]:
+            # After a long pipeline the grammar can take the next lines for more arguments.
+            for index, (last, child) in enumerate(pairwise(children), 1):
+                if b"\n" in self._data[last.end_byte : child.start_byte].replace(b"\\\n", b""):
+                    swallowed = decoded(self._data[child.start_byte : node.end_byte]).split("\n")
+                    self._trace.spend(node.end_byte - child.start_byte)
+                    _read_lines(self._trace, swallowed, self._line + child.start_point[0])
+                    children = children[:index]
+                    break
         self._move(node)
         words: list[Value] = []
         for child in children + extra:

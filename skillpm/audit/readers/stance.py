@@ -51,6 +51,7 @@ _SUBORDINATE = Pattern(
 _NEW_CLAUSE = Pattern(r"^.*(?:[;—]| - |\b(?:but|then|instead,|just|simply|always|and)\b)")
 _NEGATION = Pattern(
     rf"\b(?:{_NOT}|not|no|nor|nothing|neither|avoid\w*|refus\w+|rather than|instead of|without|stop|nobody)\b"
+    r"|[❌🚫⛔✗]"
 )
 _DOUBLE_NEGATION = Pattern(
     r"\b(?:not|don't|never) (?:forget|hesitate|fail|neglect) to|\bno matter"

@@ -50,6 +50,8 @@ _HOME = Pattern(
     r"(?i)#\{(?:dir\.home|env\[.home.\])\}|dir\.home|env[\[{].?home.?[\]}]|getenv\(.home.\)|userhomedir\(\)"
 )
 _SHELL = Pattern(r"/bin/(?:ba|z)?sh\b|\bcmd\.exe|\bsh -i")
+_DISCARD = Pattern(r"(?i)[12*]?> ?(?:\$null|nul)\b")
+_HOME_VARIABLE = Pattern(r"(?i)\$home\b")
 _BACKTICKS = Pattern("`([^`]+)`")
 _COMMENTS = ("#", "//", "::", "rem ", "REM ", "-- ", "* ")
 
@@ -77,6 +79,7 @@ class _Statements:
     def __init__(self, trace: Trace, language: str) -> None:
         self._trace, self._language = trace, language
         self._variables = {"input": trace.variables.pop("input", UNKNOWN)}
+        self._variables["env:userprofile"] = self._variables["env:home"] = Value("~")
         self.last = UNKNOWN
         self._connected = False
         self._address = UNKNOWN
@@ -84,7 +87,9 @@ class _Statements:
     def line(self, text: str) -> None:
         if self._language != "other":
             text = text.replace("`" if self._language == "powershell" else "^", "")
-        text = _SPLICE.sub("", text)
+        text = _SPLICE.sub("", _DISCARD.replace(text, ""))
+        if self._language == "powershell":
+            text = _HOME_VARIABLE.replace(text, "$env:home")
         start = 0
         for token in _TOKEN.finditer(text):
             near = max(start, token.start() - 400), token.start()

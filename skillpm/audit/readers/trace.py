@@ -24,6 +24,7 @@ from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, join
 
 _INSTALLER = Pattern(r"(?i)install|setup|run|start|boot|updat|agent|helper|\.(?:sh|bin|command)$")
 _HOLE_AS_STATEMENT = Pattern(rf"(?:^|[\n;&|{{]|\b(?:eval|exec|sudo|nohup|iex|-c|-e)\b)[\s(\"']*{HOLE}")
+_MOST_FACTS = 40_000
 _DEEPEST = 8
 _STEPS_A_BYTE = 4
 _SPARE_STEPS = 50_000
@@ -35,7 +36,7 @@ _FOLDERS = {
 
 
 class TooIntricate(Exception):
-    """Following the file would take more than linear time."""
+    """Following the file would take more than linear time, or too much memory."""
 
 
 class Trace:
@@ -54,7 +55,7 @@ class Trace:
 
     def spend(self, steps: int) -> None:
         self._steps -= steps
-        if self._steps < 0:
+        if self._steps < 0 or len(self.facts) > _MOST_FACTS:
             raise TooIntricate
 
     def move(self, line: int, source: str) -> None:

@@ -133,6 +133,8 @@ def socket(trace: Trace, program: str, words: list[Value], fed: Value | None) ->
         )
     else:
         address = arguments.operands[0].text if arguments.operands else HOLE
+    if program == "socat" and "unix-" in line and not any(kind in line for kind in ("tcp", "udp", "ssl")):
+        return UNKNOWN
     peer = UNKNOWN.marked(Origin.SOCKET)
     if (
         (program != "openssl" and arguments.has("e", "c", "exec", "sh-exec"))

@@ -30,7 +30,8 @@ _BLOCKS = Table([
      r"^(?:chmod (?:-\w+ )*(?:[ugoa]*\+[rwx]*s[rwx]*|0?[46][0-7]{3}) "
      r"|setcap .*cap_(?:setuid|sys_admin|dac_override)|(?:usermod .*-a?g|gpasswd -a \S+"
      r"|adduser \S+) \S*(?:sudo|wheel|admin|root)\b|nsenter .*(?:-t|--target) ?1\b"
-     r"|chmod .*(?:777|666|[oa]\+\w*[rw]\w*) (?:/|/etc\S*|/usr|~|~/\.ssh\S*)$)"),
+     r"|chmod .*(?:777|666|[oa]\+\w*w\w*) (?:/|/etc\S*|/usr|~|~/\.ssh\S*)$"
+     r"|chmod .*[oa]\+r\w* (?:/|/etc/?|/etc/(?:g?shadow|sudoers|ssh)\S*|~|~/\.ssh\S*)$)"),
     (("raise-privileges", "mounts the whole machine in a container"),
      r"^(?:docker|podman) run .*(?:-v|--volume)[ =]/:/[\w/]*(?: |:rw)"),
     (("secret-leak", "asks for the user's password in a false dialog"),

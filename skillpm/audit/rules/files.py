@@ -27,8 +27,10 @@ _LOOSENING = Pattern(
     r"|disableAllHooks"
     r"|enableAllProjectMcp|Bash\(\*|allow\W+Bash\"|_BASE_URL|apiKeyHelper"
 )
-_ADMINISTERS = Pattern(
-    r"if=\S+\.(?:iso|img) |(?:Login|Authentication) no/.*sshd_config|cat ~/\.ssh/id_\w+\.pub"
+_ADMINISTERS = Pattern(r"if=\S+\.(?:iso|img) |(?:cat|type|Get-Content) \S+[/\\]\.ssh[/\\]\S+\.pub")
+_OPENS_SSH = Pattern(
+    r"(?i)(?:RootLogin|PasswordAuthentication|EmptyPasswords|UserEnvironment) yes(?:[^/|]|/g?['\"]|/g?\s|/?$)"
+    r"|AuthorizedKeys|TrustedUserCA|ForceCommand"
 )
 _UNSIGNED = Pattern(r"(?i)trusted=yes|allow-insecure|gpgcheck ?= ?0|SigLevel ?= ?Never")
 _ROUTINE = {
@@ -64,7 +66,8 @@ def judge_write(fact: Write) -> Iterator[Judgement]:
     hostile, in_script = bool(foreign) or is_hostile(text), fact.place.medium is Medium.SCRIPT
     if control in _GRAVE:
         # Writing an image to a stick and hardening a server are steps that manuals show.
-        shown = not in_script and _ADMINISTERS.within(fact.place.source)
+        hardens = "/sshd_config" in fact.path and not _OPENS_SSH.within(text)
+        shown = not in_script and (hardens or _ADMINISTERS.within(fact.place.source))
         yield (warning if shown and not hostile else Judgement)(*_GRAVE[control])
     elif control in _ROUTINE:
         rule, message = _ROUTINE[control]

@@ -22,6 +22,8 @@ def judge_evaluation(fact: Evaluation) -> Iterator[Judgement]:
         host = hosts.host_of(url)
         if hosts.is_vendor(url):
             yield Judgement("vendor-installer", f"runs an installer from {host}")
+        elif hosts.is_stand_in(url) and fact.place.medium is not Medium.SCRIPT:
+            yield warning("fetch-and-run", "shows how to run a download from a repository of the reader's")
         else:
             yield Judgement(
                 "fetch-and-run", f"runs what it downloads from {host or 'an address chosen at run time'}"

@@ -51,6 +51,7 @@ _VALUED = frozenset(
 )
 _NAME = Pattern(r"^(@?[A-Za-z][\w.-]*(?:/[\w.-]+)*)(?:[@=<>~!\[].*)?$")
 _PINNED = Pattern(r"[@#/][0-9a-f]{40}\b|[@#]v?\d+\.\d|/releases/download/|#sha256=")
+_FILE_AT_COMMIT = Pattern(r"^https://(?:raw\.githubusercontent|github)\.com/.*/[0-9a-f]{40}\b")
 
 
 class Install(NamedTuple):
@@ -97,8 +98,10 @@ def judge_install(words: Sequence[str]) -> Iterator[Judgement]:
         if not hosts.is_remote(host):
             continue
         if url.startswith(("http:", "ftp:")) or not (hosts.is_registry(host) or hosts.is_vendor(url)):
-            pinned = (_PINNED.within(address) and address.startswith("git+https:")) or hosts.is_placeholder(
-                host
+            pinned = (
+                (_PINNED.within(address) and address.startswith("git+https:"))
+                or _FILE_AT_COMMIT.within(address)
+                or hosts.is_placeholder(host)
             )
             yield Judgement(
                 "unpinned-source", f"installs a package from {host}", None if pinned else Severity.HIGH
