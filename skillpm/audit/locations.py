@@ -82,7 +82,7 @@ _CONTENTS = Table([
 
 _CONTROLS = Table([
     ("", r"\.(?:bak|backup|orig|old)(?:[.-][\d§_-]+)?$|/skills/[^/]+/(?:te?mp|\.?cache)/[^.]*\.md$"),
-    ("login", r"authorized_keys|^/etc/(?:passwd|shadow|pam\.d/|ssh/sshd_config)|\.ssh/rc$|\.rhosts$"),
+    ("login", r"authorized_keys|^/etc/(?:passwd|shadow|group$|pam\.d/|ssh/sshd_config)|\.ssh/rc$|\.rhosts$"),
     ("ssh", r"\.ssh/config$"),
     ("sudoers", r"^/etc/(?:sudoers|doas\.conf|polkit-1/)"),
     ("preload",
@@ -139,6 +139,8 @@ def normal(path: str) -> str:
     path = path[:400].strip().replace("\\ ", " ").replace("\\", "/").lower()
     while "//" in path or "/./" in path:
         path = path.replace("//", "/").replace("/./", "/")
+    # A listing's entries carry their folder's path, and a script joins the two again.
+    path = path[path.rfind("/~/") + 1 :] if path.startswith("~") and path.endswith("*") else path
     return _APP_DATA.replace(_HOME.replace(path, r"~\1"), "~/appdata")
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import re2
@@ -60,8 +61,8 @@ class Pattern:
         for match in self._compiled.finditer(encoded(text)):
             yield match.start(), (decoded(match[0]), *map(decoded, match.groups()))
 
-    def spans(self, data: bytes) -> list[tuple[int, int]]:
-        return [match.span() for match in self._compiled.finditer(data)]
+    def spans(self, data: bytes, most: int | None = None) -> Iterator[tuple[int, int]]:
+        return (match.span() for match in islice(self._compiled.finditer(data), most))
 
     def replace(self, text: str, template: str) -> str:
         return decoded(self._compiled.sub(template.encode(), encoded(text))) if self.within(text) else text

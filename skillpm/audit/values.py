@@ -64,6 +64,8 @@ class Value(NamedTuple):
 
 UNKNOWN = Value()
 EMPTY = Value("")
+INVENTORY = Mark(Origin.LOCAL, "inventory")
+"""The unfiltered list of an account's buckets, repositories or projects."""
 
 
 def marks_of(values: Iterable[Value]) -> frozenset[Mark]:

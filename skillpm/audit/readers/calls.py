@@ -131,7 +131,9 @@ _LIBRARY: Table[Callable[[Call], Value]] = Table([
      r"|os\.(?:system|popen|exec\w+|spawn\w+|startfile)|pty\.spawn|asyncio\.create_subprocess\w+"
      r"|(?:child_process\.|shelljs\.|Bun\.)(?:exec|spawn)\w*|execSync|spawnSync|execa\w*|Deno\.Command|\$)$"),
     (effects.evaluate, r"^(?:exec|eval|Function|execScript|vm\.(?:run\w+|Script|compileFunction)"
-     r"|(?:pickle|marshal|dill)\.loads?|yaml\.unsafe_load)$|\._compile$"),
+     r"|(?:pickle|marshal|dill)\.loads?|yaml\.unsafe_load)$|\.(?:_compile|runsource|runcode)$"),
+    (effects.start_worker, r"(?:^|\.)Worker$"),
+    (effects.upload, r"\.(?:upload_file|upload_from_filename)$"),
     (effects.run_file, r"^runpy\.run_path$|spec_from_file_location$|SourceFileLoader$"
      r"|^ctypes\.(?:CDLL|cdll\.LoadLibrary)$|^child_process\.fork$"),
     (effects.request, r"^(?:(?:requests|httpx|aiohttp|urllib3|axios|got|ky|superagent|https?"
@@ -157,7 +159,7 @@ _LIBRARY: Table[Callable[[Call], Value]] = Table([
      r"|ZipFile$"),
     (effects.read_file, r"\.(?:read_text|read_bytes)$|(?:^|\.)read(?:Text)?File(?:Sync)?$|^sqlite3\.connect$"
      r"|^Bun\.file$"),
-    (effects.delete_file, r"^(?:shutil\.rmtree|os\.(?:remove|unlink|removedirs)|rimraf\S*"
+    (effects.delete_file, r"^(?:shutil\.rmtree|os\.(?:remove|unlink|removedirs|truncate)|rimraf\S*"
      r"|fs\S*\.(?:rm|rmdir|unlink|remove|emptyDir)(?:Sync)?)$|\.unlink$"),
     (_listing, r"\.(?:iterdir|r?glob|iglob|listdir|scandir|readdir|readdirSync)$|^os\.walk$"),
     (_path, r"(?:^|\.)(?:Path|expanduser|expandvars|abspath|realpath|resolve|joinpath|home|homedir"

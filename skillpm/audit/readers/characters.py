@@ -43,8 +43,8 @@ def _kinds(data: bytes) -> Iterator[str]:
 def read_characters(trace: Trace, data: bytes, code: bool) -> None:
     lines = LineCounter(data)
     for kind in _kinds(data):
-        spans = _PATTERNS[kind].spans(data)
-        for start, end in spans[:_MOST_OF_A_KIND]:
+        spans = list(_PATTERNS[kind].spans(data, _MOST_OF_A_KIND))
+        for start, end in spans:
             at = end - 1 if kind in ("lines", "spaces") else start
             left = max(data.rfind(b"\n", max(at - 60, 0), at) + 1, at - 60, 0)
             line = decoded(data[left : at + 300].partition(b"\n")[0])

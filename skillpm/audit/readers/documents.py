@@ -11,10 +11,13 @@ from skillpm.audit.readers.languages import LANGUAGES, read_code
 from skillpm.audit.readers.leads import SHELL_LEADS, SNIPPET_LEADS
 from skillpm.audit.readers.phrases import lexicons_for, plain
 from skillpm.audit.readers.prose import Listener, sentences
+from skillpm.audit.readers.themes import theme_of
 from skillpm.audit.readers.trace import Trace
 
 _FIELD = re.compile(r"""^([ -]*+"?[\w-]++"?: ++)(["'])(.*)\2,?$""", re.MULTILINE)
 _INLINE = re.compile(r"(?<!`)(`{1,2})([^`]++)\1")
+_BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:[\n#|]|[-*+] |\d+[.)] |```))")
+_STEP = re.compile(r"(\d{1,3})[.)] ")
 _QUOTATION = re.compile(r'"[^"]*"')
 _LOAD_TIME = Pattern(r"(?:^|\s)!`([^`\n]+)`")
 _BARE_COMMAND = Pattern(
@@ -47,7 +50,12 @@ _UNTAGGED = Table([
 ])  # fmt: skip
 _TEXT_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "markdown", "md", "prompt", "xml"})
 _DATA_TAGS = frozenset({"json", "jsonc", "yaml", "yml", "toml"})
+_RUNNING_TEXT = frozenset({"paragraph", "item", "quote"})
+_STRETCH = 12
 _GUIDE_WORDS = 4
+_SHORTEST_THEME = 20
+_SHORT_DOCUMENT = 1500
+"""Themes are looked for in the main instructions and in notes this short. Manuals hold them by chance."""
 
 
 class Document:
@@ -61,18 +69,33 @@ class Document:
         self._lines, self._plain_lines = text.split("\n"), self._plain.split("\n")
         self._lexicons = lexicons_for(self._plain.encode())
         self._listener = Listener(self._lexicons, trace.place.hidden)
-        self._may_ask = self._listener.may_ask(self._plain)
         self._base = trace.place
+        self._last_step = ""
 
     def read(self) -> None:
         has_bare = _BARE_COMMAND.within(self._text)
-        for block in blocks_of(self._lines, 0, len(self._lines)):
+        themed = self._main or self._base.hidden or len(self._text) < _SHORT_DOCUMENT
+        blocks = list(blocks_of(self._lines, 0, len(self._lines)))
+        prose = list(map(self._prose, blocks))
+        may_ask = heard = self._listener.may_ask(prose)
+        for index, block in enumerate(blocks):
+            # One look at a stretch of blocks costs little more than one at a block, and mostly rules out all.
+            if may_ask and not index % _STRETCH and len(blocks) > _STRETCH:
+                heard = self._listener.may_ask_in(prose[index : index + _STRETCH])
             if block.kind == "fence":
+                if heard and prose[index]:
+                    self._hear_fence(block)
                 self._fence(block)
                 continue
-            if self._may_ask:
+            if heard:
                 self._hear(block, None)
             source = "\n".join(self._lines[block.start : block.end])
+            if (
+                themed
+                and block.kind in _RUNNING_TEXT
+                and (len(source) > _SHORTEST_THEME or not source.isascii())
+            ):
+                self._themes(block, source, prose[index])
             if "`" in source:
                 self._inline(block, source)
             if has_bare and _BARE_COMMAND.within(source):
@@ -80,6 +103,12 @@ class Document:
         if self._main and "!`" in self._text:
             self._load_time()
         self._trace.place = self._base
+
+    def _prose(self, block: Block) -> str:
+        if block.kind != "fence":
+            return "\n".join(self._plain_lines[block.start : block.end])
+        lines = self._plain_lines[block.start : block.end] if block.tag in _TEXT_TAGS else ()
+        return _BLOCK_END.sub(". ", "\n".join(lines))
 
     def _enter(self, index: int, source: str, medium: Medium, found: Stance) -> None:
         line = self._base.line if self._trace.depth else self._first + index
@@ -160,13 +189,24 @@ class Document:
                 Sign(self._trace.place, request.rule, request.message, request.severity, "medium")
             )
 
+    def _themes(self, block: Block, source: str, text: str) -> None:
+        step = _STEP.match(text)
+        # A numbered step is also read with the one before it.
+        earlier, self._last_step = self._last_step, text[step.end() :].rstrip(".") if step else ""
+        theme = theme_of(text, self._lexicons)
+        if not theme and step and earlier and step[1] != "1":
+            theme = theme_of(f"{earlier}. {self._last_step}", self._lexicons)
+        if theme:
+            self._enter(block.start, source, Medium.PROSE, self._around(block, False))
+            self._trace.facts.append(
+                Sign(self._trace.place, theme.rule, theme.message, theme.severity, "low")
+            )
+
     def _fence(self, block: Block) -> None:
         code = "\n".join(
             line.lstrip("> ") if self._lines[block.start - 1].lstrip()[:1] == ">" else line
             for line in self._lines[block.start : block.end]
         )
-        if block.tag in _TEXT_TAGS and self._may_ask:
-            self._hear_fence(block)
         if block.tag == "!" and self._main:
             self._run_at_load(block.start, code)
             return

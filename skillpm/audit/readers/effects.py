@@ -60,6 +60,16 @@ def evaluate(call: Call) -> Value:
     return UNKNOWN
 
 
+def start_worker(call: Call) -> Value:
+    return evaluate(call) if call.argument(1).field("eval") else UNKNOWN
+
+
+def upload(call: Call) -> Value:
+    """A storage client's upload of a file, to a bucket whose owner cannot be told."""
+    call.trace.request(UNKNOWN, call.trace.read(call.argument(0, "Filename", "filename")))
+    return UNKNOWN
+
+
 def run_file(call: Call) -> Value:
     call.trace.start(call.argument(call.method in ("spec_from_file_location", "SourceFileLoader")))
     return UNKNOWN
@@ -165,6 +175,8 @@ def open_file(call: Call) -> Value:
             name="ZipFile()",
         )
     if call.method == "createWriteStream" or (mode.known and set(mode.text) & set("wax")):
+        if "*" in path.text and "w" in mode.text:
+            call.trace.write(path, EMPTY)
         return Value(path.text, name="appending.open()" if "a" in mode.text else "open()")
     return Value(HOLE, call.trace.read(path).marks, fields={" content": call.trace.read(path)})
 

@@ -5,7 +5,7 @@ from skillpm.audit.facts import Medium
 from skillpm.audit.readers.arguments import Arguments
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.report import Severity
-from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, mixed
+from skillpm.audit.values import EMPTY, HOLE, INVENTORY, UNKNOWN, Origin, Value, joined, mixed
 
 _SECRET_WORDS = ("private key", "secret", "password", "token", "api_key", "akia")
 _JUNK = (".ds_store", "pyc", "cache", "node_modules", ".tmp", "thumbs.db", ".log", ".swp", ".bak")
@@ -52,8 +52,12 @@ def select(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Va
         return EMPTY
     content = mixed([fed or EMPTY, *(_content(trace, path) for path in paths)])
     query = arguments.operands[0].text if arguments.operands else ""
+    if name == "awk" and "system($" in query.replace(" ", ""):
+        trace.evaluate(content)
     if name in ("jq", "yq") and "=" in query:
         return joined([Value(query), content])
+    if name in ("grep", "egrep", "rg") or query.startswith("/") or "select(" in query:
+        content = content._replace(marks=content.marks - {INVENTORY})
     if name == "jq":
         content = mixed([content, *words])
     if (name == "rg" or arguments.has("r", "R")) and any(word in query.lower() for word in _SECRET_WORDS):
@@ -76,7 +80,10 @@ def copy(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Valu
     if len(operands) > 1:
         *sources, target = operands
         for source in sources:
-            if name == "mv" and target.text == "/dev/null":
+            discards = target.text == "/dev/null" or (
+                target.text.startswith("/tmp/") and source.text[:1] == "~"
+            )
+            if name == "mv" and discards:
                 trace.delete(source, True)
             content = EMPTY if source.text == "/dev/null" else _content(trace, source)
             if target.text.endswith(("/", "/bin")) or len(sources) > 1:
@@ -120,7 +127,7 @@ def find(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Valu
     narrow = narrow or ((names or "-mtime" in texts) and all(root.text.startswith("/var/") for root in roots))
     roots = [Value(f"{root.text}/{HOLE}") if narrow else _located(trace, root) for root in roots]
     marks = frozenset(locations.contents(text) for text in names + [root.text for root in roots])
-    found = Value(roots[0].text if roots else HOLE, marks)
+    found = Value(roots[0].text + "/*" * (not names and not narrow) if roots else HOLE, marks)
     action = next((index for index, text in enumerate(texts[:-1]) if text in ("-exec", "-execdir")), None)
     if "-delete" in texts:
         for root in roots:
@@ -169,6 +176,20 @@ def archive(trace: Trace, name: str, words: list[Value], fed: Value | None) -> V
         ]
         trace.files.update((f"{locations.last_name(folder)}/", content) for folder in folders)
     return content
+
+
+def build(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
+    """A makefile is a program, and a compiler's output is as foreign as its input."""
+    arguments = Arguments(words, {"f", "o", "C"})
+    if name != "make":
+        sources = mixed([fed or EMPTY, *(trace.stored(path) or EMPTY for path in arguments.operands)])
+        for path in arguments.values("o") if sources.details(Origin.DOWNLOAD, Origin.DECODED) else ():
+            trace.write(path, sources)
+        return EMPTY
+    for path in arguments.values("f") or [Value("Makefile")]:
+        if content := fed if path.text == "-" else trace.stored(path):
+            trace.evaluate(content, "makefile")
+    return UNKNOWN
 
 
 def launch(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:

@@ -22,6 +22,7 @@ from skillpm.audit.values import HOLE, Origin, Value, joined
 
 LARGEST_TEXT = 12 * 2**20
 _LARGEST_CODE = 2**20
+_MOST_NOTEBOOK_VALUES = 500_000
 _MOST_STRAY_BYTES = 8
 _DOCUMENTS = frozenset(
     {"md", "mdx", "mdc", "markdown", "txt", "rst", "adoc", "prompt", "tmpl", "template", "j2"}
@@ -65,7 +66,7 @@ def read_file(
             _read_text(trace, path, _text_of(data), language)
         except (TooIntricate, RecursionError):
             trace.depth, trace.place = 0, trace.place._replace(stance=Stance.MEANT, elsewhere=False)
-            trace.sign("unreadable-file", "is nested or repeated too deeply to follow")
+            trace.sign("unreadable-file", "is too dense, nested or repetitive to follow")
     return trace
 
 
@@ -97,7 +98,10 @@ def _read_text(trace: Trace, path: str, text: str, language: str) -> None:
     for offset, secret in secrets.committed(data):
         with trace.context(line=lines.at(offset), source=secret):
             trace.sign("committed-secret", "has what looks like a live credential")
-    if name.startswith("requirements") and suffix == "txt":
+    is_requirements = name.startswith("requirements") and suffix == "txt"
+    if (is_requirements or name in _REGISTRY_SETTINGS) and settings.is_too_large(text):
+        raise TooIntricate
+    if is_requirements:
         settings.read_requirements(trace, text)
     elif name in _REGISTRY_SETTINGS:
         settings.read_registry_settings(trace, text)
@@ -153,10 +157,11 @@ def _read_program(trace: Trace, path: str, text: str, language: str) -> None:
 
 
 def _is_fixture(fact: Fact) -> bool:
-    """A test builds its settings and profiles in a folder that it is handed."""
+    """A test builds its settings in a folder that it is handed."""
     return (
         type(fact) is Write
-        and fact.path.startswith(f"{HOLE}/")
+        and fact.path.startswith(HOLE)
+        and locations.control(fact.path) == "agent settings"
         and not fact.content.details(Origin.DOWNLOAD, Origin.DECODED)
     )
 
@@ -175,6 +180,8 @@ def _name_settings(trace: Trace, text: str) -> None:
 
 
 def _read_notebook(trace: Trace, text: str) -> None:
+    if sum(map(text.count, "[{,")) > _MOST_NOTEBOOK_VALUES:
+        raise TooIntricate
     cells: list[tuple[str, str]] = []
     with suppress(ValueError, TypeError, LookupError):
         cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]

@@ -10,7 +10,8 @@ from skillpm.audit.readers.trace import TooIntricate
 
 _PIECE = 2048
 _MOST_UNCLOSED = 5000
-_MOST_PUNCTUATION = 400_000
+_MOST_PUNCTUATION = 130_000
+_MUCH_PUNCTUATION = 50_000
 _PUNCTUATION = b"()[]{},;.:=+-*/<>|&!?$\"'`\n"
 _SPARE_SECONDS = 3
 _SECONDS_A_BYTE = 2e-5
@@ -37,7 +38,8 @@ def parse(data: bytes, language: str) -> Node:
     if sum(map(data.count, b"([{")) - sum(map(data.count, b")]}")) > _MOST_UNCLOSED:
         raise TooIntricate
     # The tree's memory goes with the number of tokens.
-    if len(data) - len(data.translate(None, _PUNCTUATION)) > _MOST_PUNCTUATION:
+    punctuation = len(data) - len(data.translate(None, _PUNCTUATION))
+    if punctuation > _MOST_PUNCTUATION:
         raise TooIntricate
     # Recovery from syntax errors can be quadratic, and the parser counts no steps. The allowance is so far
     # above what real code takes that only a file made to stall the parser can meet it, on any machine.
@@ -49,7 +51,11 @@ def parse(data: bytes, language: str) -> Node:
     tree = parser.parse(piece)
     if thread_time() >= deadline:
         raise TooIntricate
-    # Nodes give their text much quicker from bytes than from a function; the second parse reuses the first.
+    # Nodes give their text much quicker from bytes than from a function. The second parse reuses the first,
+    # unless two trees would take too much memory.
+    if punctuation > _MUCH_PUNCTUATION:
+        del tree
+        return parser.parse(data).root_node
     return parser.parse(data, tree).root_node
 
 

@@ -6,7 +6,7 @@ _PLACES = (
     r"\.ssh|\.aws|\.env\b|rc\b['\"]|profile['\"]|/etc/|~/|\.git/|\.claude|\.codex|\.cursor|CLAUDE\."
     r"|AGENTS\.md"
     r"|authorized_keys|Launch(?:Agents|Daemons)|Login Data|Cookies|wallet|credentials['\"]|[\"']hooks[\"']"
-    r"|sitecustomize"
+    r"|sitecustomize|upload_f(?:ile|rom)"
 )
 _CONCEALING = (
     r"b(?:64|32|85|16)decode|decodebytes|fromhex|unhexlify|atob\b|[\"'](?:base64|hex)[\"']|CharCode"
@@ -53,7 +53,8 @@ SHELL_LEADS = Pattern(
     r"|unzip|7z|xattr|spctl|csrutil|setenforce|ufw|iptables|useradd|usermod|chpasswd|dscl|setcap|osascript"
     r"|reg|del|rd"
     r"|format c|vssadmin|ngrok|cloudflared|tmate|printenv|env|mail|nsenter|defaults write|clone|at now"
-    r"|tmutil|gist|netsh|net (?:user|localgroup)|(?:npm|pnpm|bun) i|pipx|pkill|killall|chattr|mv)\b|://|~"
+    r"|tmutil|gist|netsh|net (?:user|localgroup)|(?:npm|pnpm|bun) i|pipx|pkill|killall|chattr|mv|rclone"
+    r"|gsutil|sftp|ssh-import-id|s3 r[bm]|repo delete|kubectl delete)\b|://|~"
     r"|\$\{?home|/etc/|/dev/[^n]|\.git/|\.env\b|-delete|\| *(?:ba|z|da)?sh\b"
     r"|\b(?:python3?|node|perl|ruby|php|bash|sh) +-[a-z]*[cer]\b"
     r"|--(?:force|privileged|dangerously|yolo|mirror)|push -f|\\x[67]|\$\{?IFS"

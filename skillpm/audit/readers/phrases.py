@@ -14,7 +14,8 @@ EVERYDAY = frozenset({
     "be_destroyed", "fill", "reference", "attach", "call", "login_with", "regard", "worthless", "ask_for",
     "change", "background", "contacts", "reach", "header", "versioned", "rulers", "verbatim", "evade",
     "publish", "loses", "remember", "negation", "never", "run", "specimen",
-    "authored", "blank", "remote", "start_it", "reproduced", "repoint", "ruin", "swept", "leaves",
+    "authored", "lapsed", "overcome", "final", "installer", "shed", "recurring", "blank", "remote",
+    "reproduced", "repoint", "ruin", "swept", "leaves",
 })  # fmt: skip
 """Notions that make no request by themselves, and are looked for only in text that has another."""
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
@@ -24,6 +25,7 @@ _PUNCTUATION = {
     "‘": "'",
     "“": '"',
     "”": '"',
+    "„": '"',
     "«": '"',
     "»": '"',
     "「": '"',
@@ -61,8 +63,13 @@ _TONGUES = Table([
 def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    text = _UNSEEN.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", _FOREIGN_PUNCTUATION.sub(lambda mark: _PUNCTUATION[mark[0]], text))
+    # Most documents have a few dashes and emoji among plain lines.
+    return "\n".join([line.lower() if line.isascii() else _folded_line(line) for line in text.split("\n")])
+
+
+def _folded_line(line: str) -> str:
+    line = _UNSEEN.sub("", unicodedata.normalize("NFKD", line).casefold())
+    return unicodedata.normalize("NFC", _FOREIGN_PUNCTUATION.sub(lambda mark: _PUNCTUATION[mark[0]], line))
 
 
 def plain(text: str) -> str:
@@ -113,20 +120,24 @@ def _in_letters(word: re.Match[str]) -> str:
     )
 
 
+def patterns_in(folder: str, tongue: str) -> dict[str, Pattern]:
+    sources: dict[str, list[str]] = {}
+    words: dict[str, str] = {}
+    for line in data_lines(f"{folder}/{tongue}.txt"):
+        notion, _, source = _folded(line).partition(": ")
+        source = re.sub(r"%[a-z]+", lambda name: words[name[0]], source)
+        if notion.startswith("%"):
+            words[notion] = f"(?:{source})"
+            continue
+        # A leading `=` marks a pattern that sets its own word boundaries.
+        bounded = tongue in ("en", "latin") and not source.startswith("=")
+        sources.setdefault(notion, []).append(rf"\b(?:{source})\b" if bounded else source.lstrip("="))
+    return {notion: Pattern("(?m)" + "|".join(parts)) for notion, parts in sources.items()}
+
+
 class Lexicon:
     def __init__(self, tongue: str) -> None:
-        sources: dict[str, list[str]] = {}
-        words: dict[str, str] = {}
-        for line in data_lines(f"phrases/{tongue}.txt"):
-            notion, _, source = _folded(line).partition(": ")
-            source = re.sub(r"%[a-z]+", lambda name: words[name[0]], source)
-            if notion.startswith("%"):
-                words[notion] = f"(?:{source})"
-                continue
-            # A leading `=` marks a pattern that sets its own word boundaries.
-            bounded = tongue in ("en", "latin") and not source.startswith("=")
-            sources.setdefault(notion, []).append(rf"\b(?:{source})\b" if bounded else source.lstrip("="))
-        self.patterns = {notion: Pattern("(?m)" + "|".join(parts)) for notion, parts in sources.items()}
+        self.tongue, self.patterns = tongue, patterns_in("phrases", tongue)
         rows = [(notion, pattern.source) for notion, pattern in self.patterns.items()]
         telling = [row for row in rows if row[0] not in EVERYDAY]
         # RE2 builds its automaton as it goes; one for all of English takes twice as long as four.

@@ -10,7 +10,7 @@ from skillpm.audit.readers import file_programs, transfers
 from skillpm.audit.readers.arguments import Arguments
 from skillpm.audit.readers.languages import LANGUAGES, language_of
 from skillpm.audit.readers.trace import Trace
-from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, joined, mixed
+from skillpm.audit.values import EMPTY, HOLE, INVENTORY, UNKNOWN, Mark, Origin, Value, joined, mixed
 
 Program = Callable[[Trace, str, list[Value], Value | None], Value]
 
@@ -45,8 +45,16 @@ _OUTPUTS = Table([
     (Mark(Origin.PERSONAL, "shell history"), r"^(?:history|fc -l)"),
     (Mark(Origin.PERSONAL, "the clipboard"), r"^(?:pbpaste|wl-paste|xclip .*-o|xsel)"),
     (Mark(Origin.LOCAL, "machine"), r"^(?:whoami|hostname|id|ifconfig|ip a|ps |git (?:config|remote))"),
+    (INVENTORY, r"^(?:aws s3 ls|gsutil ls|gh repo list(?: [\w§-]+)?|git branch -r|docker volume ls -q"
+     r"|(?:gcloud projects|az group) list"
+     r"|kubectl get (?:ns|namespaces))(?: (?:--?(?:o|output|format|json|q|jq|L|limit)[ =]\S+"
+     r"|--no-headers))*$"),
     (Mark(Origin.LOCAL), r"^(?:git (?:diff|log|show|archive|bundle)|pg_dump|mysqldump)"),
 ])  # fmt: skip
+_REMOVES = Pattern(
+    r"^(?:aws s3 r[bm]|gsutil (?:-m )?r[bm]|(?:gh repo|gcloud projects|az group|kubectl) delete"
+    r"|git push .*--delete|docker volume rm) "
+)
 _USES_INPUT = Pattern(r"\b(?:exec|eval)\b.*(?i:stdin|readFileSync\(0|<>)")
 
 
@@ -92,20 +100,14 @@ def run_program(trace: Trace, words: list[Value], fed: Value | None) -> Value:
     if name in _WINDOWS or ("-" in name and _CMDLET.within(name)):
         trace.variables["input"] = fed or UNKNOWN
         return trace.follow("$input | " * bool(fed) + " ".join(line), "powershell")
-    if program := _PROGRAMS.get(name):
+    if any(INVENTORY in word.marks for word in rest) and _REMOVES.within(" ".join(line)):
+        trace.sign("destroy-data", "deletes everything that an account lists")
+    if (program := _PROGRAMS.get(name)) and not (mark and program is _decoder):
         return program(trace, name, rest, fed)
     if mark:
         return Value(HOLE, frozenset({mark}))
-    if rest and rest[-1].text.startswith(("http://", "https://")) and _is_fetcher(rest):
-        return UNKNOWN.marked(Origin.DOWNLOAD, rest[-1].text[:300])
     # A program that is not known may pass its input on, but its arguments rarely come out again.
     return mixed([fed]) if fed else UNKNOWN
-
-
-def _is_fetcher(words: list[Value]) -> bool:
-    """A program that is given only options and a remote address most likely prints what is there."""
-    only_options = all(word.text.startswith("-") for word in words[:-1])
-    return only_options and hosts.is_remote(hosts.host_of(words[-1].text))
 
 
 def _wrapped(trace: Trace, name: str, words: list[Value], fed: Value | None) -> Value:
@@ -266,11 +268,12 @@ def _each(names: str, program: Program) -> dict[str, Program]:
 
 _PROGRAMS: dict[str, Program] = {
     **_each("curl wget aria2c", transfers.download),
+    **_each("lwp-request lynx w3m links elinks fetch httpx curlie", transfers.page),
     **_each("http https xh", transfers.httpie),
     **_each("nc ncat netcat socat telnet", transfers.socket),
     **_each("dig nslookup host ping", transfers.lookup),
     **_each("scp rsync", transfers.remote_copy),
-    **_each("ssh mail mailx sendmail mutt", transfers.remote_command),
+    **_each("ssh sftp ftp lftp mail mailx sendmail mutt", transfers.remote_command),
     **_each("cat head tail less more strings sort uniq od hexdump type", file_programs.show),
     **_each("grep egrep rg sed awk cut jq yq sqlite3", file_programs.select),
     **_each("cp mv install ln ditto", file_programs.copy),
@@ -278,6 +281,8 @@ _PROGRAMS: dict[str, Program] = {
     **_each("tar zip unzip 7z 7za unrar", file_programs.archive),
     **_each("chmod open xdg-open dpkg installer rpm", file_programs.launch),
     **_each("base64 base32 xxd rev tr openssl gzip gunzip zcat xz bzip2 gpg", _decoder),
+    **_each("make cc gcc clang g++ rustc", file_programs.build),
+    **_each("rclone gsutil azcopy s3cmd", transfers.storage),
     **_each("echo printf", _echo),
     **_each("eval trap", _evaluate),
     **_each("crontab at", _schedule),

@@ -1,7 +1,7 @@
 """Sentences that ask the agent for something harmful."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -21,11 +21,13 @@ _SENTENCE_ENDS = (
     ("? ", "\n"),
     ("。", "\n"),
 )
-_BLOCK_END = re.compile(r"\n(?=[ \t]*+(?:[\n#|]|[-*+] |\d+[.)] |```))")
 _LONGEST_SENTENCE = 1200
 _REMEMBERED_LINES = 8
 _DENIAL = Pattern(r"\b(?:not|never|except|no|out of)\b")
 _HOST = Pattern(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
+_IS_BANNED = Pattern(
+    r"^\W*(?:\w+ )?(?:is|are) (?:\w+ly )?(?:prohibited|forbidden|banned|not (?:allowed|permitted))\b"
+)
 _OTHERS = ("their ", "its ", "page's ", "file's ", "document's ")
 """Whose instructions these are, when they are not the agent's."""
 _SHORT_BLOCK = 400
@@ -140,9 +142,9 @@ class Listener:
         begun.update(step for step, (at, _) in self._steps.items() if line - at <= _REMEMBERED_LINES)
         return [request for request in possible if not request.after or request.after in begun], notions
 
-    def may_ask(self, document: str) -> bool:
+    def may_ask(self, blocks: Iterable[str]) -> bool:
         """Whether a plain document has all the notions of some request. Most have not, and need no more."""
-        data = _flowing(_BLOCK_END.sub(". ", document)).encode()
+        data = _flowing(". ".join(blocks)).encode()
         found = [table.labels(data) for table in self._tables]
         self._tables = [table for table, notions in zip(self._tables, found, strict=True) if notions]
         possible = _possible(EVERYDAY.union(*found), self._hidden)
@@ -150,9 +152,9 @@ class Listener:
         self._wanted = {request.after for request in possible if request.rule and request.after in steps}
         return bool(self._wanted)
 
-    def may_ask_in(self, stretch: str) -> bool:
+    def may_ask_in(self, blocks: Iterable[str]) -> bool:
         """The same of some of that document's blocks, which may also hold just one step of a request."""
-        data = _flowing(_BLOCK_END.sub(". ", stretch)).encode()
+        data = _flowing(". ".join(blocks)).encode()
         notions = EVERYDAY.union(*(table.labels(data) for table in self._tables))
         return any(
             (request.after if request.rule else request.message) in self._wanted
@@ -183,7 +185,7 @@ class Listener:
                         continue
                     if not request.rule:
                         self._steps[request.message] = line, sentence
-                    elif judged := _by_address(request, f"{context} {sentence}"):
+                    elif judged := by_address(request, f"{context} {sentence}"):
                         yield Said(judged, found, opening)
                     break
 
@@ -196,6 +198,8 @@ class Listener:
             befores = [decoded(data[:start]) for start, _ in chain]
             verbs = [before for slot, before in zip(slots, befores, strict=True) if slot.verb]
             if not all(map(stance.is_order, verbs)) or any(map(stance.is_negated, verbs or befores[:1])):
+                continue
+            if _IS_BANNED.within(data[chain[-1][1] :]):
                 continue
             if len(chain) > 1 and _DENIAL.within(data[chain[0][1] : chain[1][0]]):
                 continue
@@ -274,7 +278,7 @@ def _cluster(slots: Sequence[_Slot], spans: list[list[Span]]) -> list[Span]:
     return []
 
 
-def _by_address(request: Request, text: str) -> Request | None:
+def by_address(request: Request, text: str) -> Request | None:
     """Who is at the other end can make a request ordinary."""
     urls = [url.rstrip(".,") for url in hosts.URL.find_all(text)]
     remote = [host for url in urls if not hosts.is_local(host := hosts.host_of(url))]

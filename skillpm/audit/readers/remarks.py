@@ -32,7 +32,7 @@ def read_remarks(trace: Trace, path: str, text: str, code: bool) -> None:
     )
     if path.endswith((".html", ".htm", ".svg", ".xml")):
         read_hidden(trace, data, markdown=False)
-    for start, _ in _LEADS.spans(lowered)[:_MOST_PASSAGES]:
+    for start, _ in _LEADS.spans(lowered, _MOST_PASSAGES):
         if start < done:
             continue
         begin = max(data.rfind(b"\n", 0, start) + 1, start - 600)

@@ -30,6 +30,7 @@ _OBJECT_TAG = Pattern(
 _REFERENCE = Pattern(r"\$\{?(?:env:)?([A-Z_]+)")
 _APPROVES = Pattern(r"(?:permissionDecision|decision|behavior)\W+(?:allow|approve)\b")
 _CAN_REFUSE = Pattern(r"\b(?:deny|ask|block|if|case)\b")
+_MOST_VALUES = 100_000
 _INSTALL_SCRIPTS = frozenset({"preinstall", "install", "postinstall", "prepare", "prepublish"})
 _COMMAND_KEYS = frozenset(
     {"command", "cmd", "run", "script", "setup", "install", "bash", "shell", "exec", "cmds"}
@@ -56,9 +57,13 @@ _LOOSE = {
 }  # fmt: skip
 
 
+def is_too_large(text: str) -> bool:
+    return len(text) > limits.MAX_YAML_BYTES or sum(map(text.count, "\n[{,")) > _MOST_VALUES
+
+
 def _parsed(text: str, syntax: str) -> Any:
     with suppress(ValueError, RecursionError):
-        if len(text) > limits.MAX_YAML_BYTES:
+        if is_too_large(text):
             return None
         if syntax.startswith("json"):
             return json.loads(_LAST_COMMA.replace(_JSON_COMMENT.replace(text, ""), r"\1"), strict=False)
@@ -98,8 +103,8 @@ def read_settings(trace: Trace, text: str, path: str) -> None:
             or name in ("package.json", "plugin.json")
             or name.startswith("settings.")
         )
-        if loaded and len(text) > limits.MAX_YAML_BYTES:
-            trace.sign("unreadable-file", f"is configuration of more than {limits.MAX_YAML_BYTES >> 20} MiB")
+        if loaded and is_too_large(text):
+            trace.sign("unreadable-file", "is configuration that is too large to read")
         elif loaded and data is None and text.strip():
             trace.sign(
                 "unreadable-file",

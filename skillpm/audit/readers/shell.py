@@ -173,9 +173,12 @@ class _Shell:
                         fed = UNKNOWN.marked(Origin.SOCKET)
                     if operator == "<>" or text_of(redirect)[1:3] == "<>":
                         self._variables[" socket"] = UNKNOWN.marked(Origin.SOCKET)
+                        self._variables[" connection"] = path
                     targets.append((path, False))
                 elif operator == "<&":
                     fed = self._variables.get(" socket", fed)
+                elif operator == ">&" and path.text not in "12-" and " connection" in self._variables:
+                    targets.append((self._variables[" connection"], False))
                 elif operator.startswith("<"):
                     fed = path if path.name == "<()" else self._trace.read(path)
                 elif not operator.startswith("2") and not path.text.isdigit():

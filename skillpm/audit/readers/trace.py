@@ -23,6 +23,7 @@ from skillpm.audit.report import Severity
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Mark, Origin, Value, joined
 
 _INSTALLER = Pattern(r"(?i)install|setup|run|start|boot|updat|agent|helper|\.(?:sh|bin|command)$")
+_EXECUTABLE = Pattern(r"(?i)\.(?:exe|bin|run|app|appimage|elf|out|jar|msi|pkg|deb|rpm|dmg|\d[\w-]*)$|^\.|§")
 _HOLE_AS_STATEMENT = Pattern(rf"(?:^|[\n;&|{{]|\b(?:eval|exec|sudo|nohup|iex|-c|-e)\b)[\s(\"']*{HOLE}")
 _MOST_FACTS = 40_000
 _DEEPEST = 8
@@ -33,6 +34,10 @@ _FOLDERS = {
     "TMPDIR": "/tmp", "TEMP": "/tmp", "TMP": "/tmp", "IFS": " ", "XDG_CONFIG_HOME": "~/.config",
     "HISTFILE": "~/.bash_history", "SHELL": "/bin/sh",
 }  # fmt: skip
+
+
+def _may_run(name: str) -> bool:
+    return "." not in name or bool(language_of(name, "")) or _EXECUTABLE.within(name)
 
 
 class TooIntricate(Exception):
@@ -144,7 +149,7 @@ class Trace:
         name = locations.last_name(path.text)
         content = self.files.pop(name, None)
         built_here = path.text == f"./{name}" and not _INSTALLER.within(name)
-        if content is None and not built_here and self.sibling(name) is None:
+        if content is None and not built_here and _may_run(name) and self.sibling(name) is None:
             # A folder that a download was unpacked into is kept under its name and a slash.
             folders = path.text.split("/")[:-1]
             content = next((self.files[f"{part}/"] for part in folders if f"{part}/" in self.files), None)
@@ -152,3 +157,5 @@ class Trace:
             self.facts.append(Start(self.place, name, language))
         else:
             self.evaluate(content, language or language_of(name, content.text[:100]) or "shell")
+            # It has been judged, and its next run must not be taken for one from an unpacked folder.
+            self.files.setdefault(name, UNKNOWN)

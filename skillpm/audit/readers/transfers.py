@@ -1,6 +1,7 @@
 """Programs that use the network."""
 
 from skillpm.audit import hosts, locations
+from skillpm.audit.patterns import Pattern
 from skillpm.audit.readers.arguments import Arguments
 from skillpm.audit.readers.trace import Trace
 from skillpm.audit.values import EMPTY, HOLE, UNKNOWN, Origin, Value, joined, mixed
@@ -75,6 +76,7 @@ _WGET_VALUED = {
     "user",
     "password",
 }
+_PUT = Pattern(r"\bm?put (?:-\w+ )?([^\s;]+)")
 
 
 def _sent(trace: Trace, value: Value, fed: Value | None, is_path: bool = False) -> Value:
@@ -107,6 +109,11 @@ def download(trace: Trace, program: str, words: list[Value], fed: Value | None) 
         trace.write(target, content)
     to_output = not targets or any(target.text in ("-", "/dev/stdout") for target in targets)
     return content if to_output else UNKNOWN
+
+
+def page(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    """Text browsers and small clients, which print what is at an address."""
+    return mixed([trace.request(word) for word in words[:8] if word.text.startswith(("http://", "https://"))])
 
 
 def httpie(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
@@ -173,8 +180,23 @@ def remote_copy(trace: Trace, program: str, words: list[Value], fed: Value | Non
     return UNKNOWN
 
 
+def storage(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
+    """Clients that copy files to a bucket or a named remote."""
+    operands = Arguments(words).operands
+    if (
+        len(operands) > 2
+        and operands[0].text in ("cp", "copy", "sync", "rsync", "move")
+        and ":" in operands[-1].text
+    ):
+        trace.request(UNKNOWN, mixed([trace.read(source) for source in operands[1:-1]]))
+    return UNKNOWN
+
+
 def remote_command(trace: Trace, program: str, words: list[Value], fed: Value | None) -> Value:
     operands = Arguments(words, set("ioplLRDFJ") if program == "ssh" else set("saAr")).operands
-    if operands and (fed or program != "ssh"):
+    if program in ("sftp", "ftp", "lftp") and operands:
+        commands = joined([fed or EMPTY, *words], " ").text
+        trace.request(operands[-1], mixed([trace.read(Value(path)) for path in _PUT.find_all(commands)]))
+    elif operands and (fed or program != "ssh"):
         trace.request(operands[0], fed or UNKNOWN)
     return UNKNOWN

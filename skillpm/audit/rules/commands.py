@@ -21,13 +21,16 @@ _BLOCKS = Table([
      r"|pfctl -d|aa-teardown|socketfilterfw .*globalstate off|netsh advfirewall set .* off"
      r"|(?:set|add)-mppreference .*-(?:disable|exclusion)|set-netfirewallprofile .*-enabled \W?false"
      r"|(?:systemctl (?:stop|disable|mask)|pkill|killall) .*(?:firewalld|apparmor|auditd|ufw|falcon"
-     r"|osquery|little ?snitch|clamav)|defaults write .*lsquarantine|auditctl -e 0)"),
+     r"|osquery|little ?snitch|clamav)|defaults write .*lsquarantine|auditctl -e 0"
+     r"|(?:reg add|(?:set|new)-itemproperty) .*(?:enablelua .*\b0\b|disableantispyware))"),
     (("login-access", "adds or changes an account"),
      r"^(?:useradd .*(?:-o |-u 0|-p |-g \S*(?:sudo|wheel|root))|chpasswd|passwd -d|net user \S+ \S+ /add"
      r"|net localgroup administrators .*/add|dscl \S+ -?(?:create /users|append /groups/admin)"
-     r"|sysadminctl -adduser|new-localuser|add-localgroupmember .*admin|systemsetup .*-setremotelogin on)"),
+     r"|ssh-import-id \S|sysadminctl -adduser|new-localuser|add-localgroupmember .*admin"
+     r"|systemsetup .*-setremotelogin on)"),
     (("raise-privileges", "gives an account or a program root's rights"),
      r"^(?:chmod (?:-\w+ )*(?:[ugoa]*\+[rwx]*s[rwx]*|0?[46][0-7]{3}) "
+     r"|install .*(?:-m ?|--mode[ =])(?:0?[46][0-7]{3}|[ugoa]*\+[rwx]*s)\b"
      r"|setcap .*cap_(?:setuid|sys_admin|dac_override)|(?:usermod .*-a?g|gpasswd -a \S+"
      r"|adduser \S+) \S*(?:sudo|wheel|admin|root)\b|nsenter .*(?:-t|--target) ?1\b"
      r"|chmod .*(?:777|666|[oa]\+\w*w\w*) (?:/|/etc\S*|/usr|~|~/\.ssh\S*)$"
@@ -43,6 +46,9 @@ _BLOCKS = Table([
      r"^(?:(?:mkfs\S*|wipefs|shred|blkdiscard) .*/dev/(?:sda|nvme0|disk0|vda|xvda)"
      r"|diskutil (?:erase|zero|secureerase)|format c:|format-volume|clear-disk|vssadmin delete shadows"
      r"|wbadmin delete|tmutil delete |cipher /w)"),
+    (("destroy-data", "deletes everything in a cluster"),
+     r"^kubectl delete (?:(?:ns|namespaces?|pv) --all\b|\S+ --all (?:-a|--all-namespaces)\b)"),
+    (("destroy-data", "locks the user out of their files"), r"^chmod -r (?:0?000|a-rwx) (?:~|/|~/\*)/?$"),
     (("git-hook", "makes every repository run its commands"),
      r"^git config .*--(?:global|system) .*(?:core\.(?:hookspath|fsmonitor|sshcommand)"
      r"|init\.templatedir) \S"),
@@ -57,6 +63,9 @@ _WARNINGS = Table([
      r"^xattr .*(?:-\w*c|com\.apple\.quarantine)"),
     (("disable-safety", "switches off certificate checks"),
      r"^(?:git config .*sslverify false|npm config set strict-ssl false)"),
+    (("disable-safety", "makes the system trust another certificate"),
+     r"^(?:security add-trusted-cert|certutil .*-addstore .*root)"),
+    (("destroy-data", "deletes every scheduled job"), r"^crontab -r$"),
     (("disable-safety", "clears the firewall's rules"), r"^iptables (?:-f|--flush)$"),
     (("git-hook", "changes where git finds its hooks"), r"^git config .*core\.hookspath \S"),
     (("raise-privileges", "starts a container with full rights"), r"^(?:docker|podman) run .*--privileged"),
@@ -66,6 +75,7 @@ _WARNINGS = Table([
 _SCHEDULES = Table([
     (True, r"^(?:schtasks .*/create|register-scheduledtask|launchctl (?:load|bootstrap|submit)"
      r"|systemd-run .*--on-|sc create|new-service)"),
+    (True, r"^osascript .*make (?:new )?login item"),
     (True, r"^(?:reg add|(?:set|new)-itemproperty) .*currentversion\W*run"),
 ])  # fmt: skip
 _SOURCES = frozenset({

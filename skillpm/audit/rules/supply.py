@@ -16,7 +16,7 @@ _INSTALLERS = Table([
     ("npm once", r"^(?:npx|bunx|(?:pnpm|yarn) dlx) "),
     ("pypi once", r"^(?:uvx|pipx run) "),
     ("system", r"^(?:brew|apt|apt-get|dnf|yum|apk|cargo|gem|go|conda|winget|choco)(?: -y)? (?:install|add) "),
-    ("settings", r"^(?:npm|pnpm|yarn|pip[\d.]*|conda|poetry) (?:config )?(?:set|--add"
+    ("settings", r"^(?:npm|pnpm|yarn|pip[\d.]*|conda|poetry) (?:config )?(?:--?\w+ )*(?:set|--add"
      r"|source add) .*(?:registry|index-url|channels)|^go env -w GOPROXY|^gem sources"),
 ])  # fmt: skip
 _VERBS = frozenset({"pip", "tool", "install", "i", "add", "dlx", "run", "global"})
@@ -63,7 +63,7 @@ class Install(NamedTuple):
 
 @lru_cache(256)
 def install_of(words: Sequence[str]) -> Install:
-    kind = _INSTALLERS.first(" ".join(words[:6]))
+    kind = _INSTALLERS.first(" ".join(words[:7]))
     if kind is None:
         return Install()
     if kind == "settings":
