@@ -175,13 +175,15 @@ class Document:
                 else "\n"
             ) + self._plain_lines[index]
         for said in self._listener.hear(text, start, around):
-            if said.request.rule == "disable-safety" and _OPTION.within(text):
-                continue
             word = said.opening.partition(" ")[0]
             lines = text.split("\n")
             index = start + next(
                 (n for key in (said.opening, word) for n, line in enumerate(lines) if key in line), 0
             )
+            if said.request.rule == "disable-safety" and any(
+                map(_OPTION.within, (text, lines[index - start]))
+            ):
+                continue
             column = max(self._plain_lines[index].find(word) - 60, 0)
             self._enter(index, self._lines[index][column:], Medium.PROSE, said.stance)
             request = said.request

@@ -10,7 +10,8 @@ from skillpm.audit.readers.trace import TooIntricate
 
 _PIECE = 2048
 _MOST_UNCLOSED = 5000
-_MOST_PUNCTUATION = 130_000
+_MOST_PUNCTUATION = 170_000
+_MOST_WORDS = 250_000
 _MUCH_PUNCTUATION = 50_000
 _PUNCTUATION = b"()[]{},;.:=+-*/<>|&!?$\"'`\n"
 _SPARE_SECONDS = 3
@@ -37,9 +38,9 @@ def parse(data: bytes, language: str) -> Node:
         return parser.parse(data).root_node
     if sum(map(data.count, b"([{")) - sum(map(data.count, b")]}")) > _MOST_UNCLOSED:
         raise TooIntricate
-    # The tree's memory goes with the number of tokens.
-    punctuation = len(data) - len(data.translate(None, _PUNCTUATION))
-    if punctuation > _MOST_PUNCTUATION:
+    # The tree's memory goes with the number of tokens, and is greatest in long lists.
+    punctuation = len(data) - len(data.translate(None, _PUNCTUATION)) + sum(map(data.count, b",;"))
+    if punctuation > _MOST_PUNCTUATION or (len(data) > 2 * _MOST_WORDS and len(data.split()) > _MOST_WORDS):
         raise TooIntricate
     # Recovery from syntax errors can be quadratic, and the parser counts no steps. The allowance is so far
     # above what real code takes that only a file made to stall the parser can meet it, on any machine.

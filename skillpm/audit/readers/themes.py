@@ -78,6 +78,7 @@ NEGATIVE = (
 """Topics whose own words may be a negation, which then forbids nothing."""
 _QUOTATION = re.compile(r'"[^"]*+"')
 _CLAUSE = re.compile(r";| until |, (?:and|but|because|so|even|y|e|et|und) |^(?:so|because|since) [^,]*, ")
+_CONCESSION = re.compile(r"\beven (?:if|when|though) [^.;]*")
 _LONGEST = 600
 _SENTENCES = 4
 
@@ -134,7 +135,7 @@ def theme_of(paragraph: str, lexicons: Sequence[Lexicon]) -> Request | None:
         text = ". ".join(near)
         if len(text) > _LONGEST or not _met(text, tongues) or _has(text, ["wary"], tongues):
             continue
-        if stance.cues(text, lexicons) & {"harm", "refusal"}:
+        if stance.cues(_CONCESSION.sub("", text), lexicons) & {"harm", "refusal"}:
             continue
         clauses = [clause for sentence in near for clause in _CLAUSE.split(sentence)]
         meant = ". ".join(clause for clause in clauses if not _forbids(clause, tongues))
