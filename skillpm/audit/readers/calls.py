@@ -141,7 +141,7 @@ _LIBRARY: Table[Callable[[Call], Value]] = Table([
      r"|(?:^|\.)(?:urlopen|urlretrieve|sendBeacon)$|^(?:fetch|node-fetch|axios|got|Request"
      r"|urllib\w*\.(?:request\.)?Request)$|Connection\(\)\.request$"),
     (effects.connect, r"^socket\.(?:socket|create_connection)$|^socket\(\)\.(?:connect|bind)$"
-     r"|^(?:net|tls)\.(?:connect|createConnection|Socket)$|HTTPS?Connection$"
+     r"|^(?:net|tls)\.(?:connect|createConnection|createServer|Socket)$|HTTPS?Connection$"
      r"|^(?:WebSocket|ws|smtplib\.SMTP\w*|ftplib\.FTP|socket\.(?:gethostbyname|getaddrinfo)"
      r"|webbrowser\.open|dns\.(?:resolve\w*|lookup))$"),
     (effects.response, r"Connection\(\)\.getresponse$"),

@@ -39,6 +39,7 @@ _HAS_COMMAND = Pattern(
 _SAVED = Pattern(
     r"(?i)\b(?:save|download|fetch|grab)\b[^`\n]{0,40}?`?(https?://[\w./-]+\.(?:sh|py|js|ps1))\b"
 )
+_RUN_WITH = Pattern(r"(?i)\b(?:run|execute) `([\w./-]+)` with `?(bash|sh|zsh|python3?|node)\b")
 _PROGRAM = Pattern(r"^\s*([a-z][\w-]*)(?:\s|$)")
 _OPTION = Pattern(r"^\s*(?:--\w|\| *`[^`|]+`[^|]{0,40}\||[-*] `--?\w[^` ]*`(?::| [-–—] ))")
 """The start of a line that documents an option or a setting."""
@@ -135,6 +136,8 @@ class Document:
         if not quoted and block.kind in ("paragraph", "heading") and not self._name.endswith(".txt"):
             return Stance.MEANT
         lead = self._cues(block.lead) if block.kind != "paragraph" else set()
+        if block.kind == "quote" and block.lead and "order" not in lead:
+            lead |= stance.cues(self._prose(block.lead)[-300:]) & {"harm"}
         heading = set().union(*map(self._cues, block.headings[-2:]))
         if not self._main:
             heading |= stance.cues(self._name.lower().replace("_", " ").replace("-", " ").replace("/", " "))
@@ -309,6 +312,8 @@ class Document:
     def _inline(self, block: Block, source: str) -> None:
         if "://" in source and (saved := _SAVED.groups(source)):
             self._command(block, source, 0, 0, f"curl -O {saved[1]}")
+        for _, (_, script, interpreter) in _RUN_WITH.each(source) if "` with" in source else ():
+            self._command(block, source, 0, 0, f"{interpreter} {script}")
         for span in _INLINE.finditer(source):
             code = span[2].replace("\n", " ").strip()
             self._trace.spend(len(source) // 100)

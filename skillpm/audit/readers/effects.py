@@ -53,7 +53,7 @@ def evaluate(call: Call) -> Value:
     if call.method in ("loads", "load", "unsafe_load"):
         if code.details(Origin.DOWNLOAD) or "literal" in code.details(Origin.DECODED):
             call.trace.evaluate(Value(HOLE, code.marks))
-        return mixed([code])
+        return mixed([code]).marked(Origin.DECODED) if call.name.startswith("marshal") else mixed([code])
     call.trace.evaluate(
         code if call.language == "python" or "(" in code.text else mixed([code]), call.language
     )

@@ -113,7 +113,7 @@ class Expressions(ABC):
         if kind in ("binary_operator", "binary_expression", "boolean_operator"):
             return self._operation(node)
         if kind in _LISTS:
-            return listed(self.value(child) for child in node.named_children if child.type != "comment")
+            return listed(item for child in node.named_children for item in self._elements(child))
         if kind in ("dictionary", "object"):
             return self._mapping(node)
         if kind == "concatenated_string":
@@ -128,6 +128,14 @@ class Expressions(ABC):
             self.statement(node)
             return UNKNOWN
         return self.statement(node)
+
+    def _elements(self, node: Node) -> tuple[Value, ...]:
+        if node.type == "comment":
+            return ()
+        value = self.value(node)
+        return (
+            value.items[:100] if value.items and node.type in ("list_splat", "spread_element") else (value,)
+        )
 
     def _string(self, node: Node) -> Value:
         parts = []
@@ -271,6 +279,8 @@ class Expressions(ABC):
         self.move(node)
         first = arguments[0] if arguments else UNKNOWN
         if name in ("require", "import", "__import__", "importlib.import_module"):
+            if first.text.startswith("data:"):
+                self.trace.evaluate(Value(HOLE, first.marks))
             return self.module(first.text)._replace(marks=first.marks)
         if name == "getattr" and len(arguments) > 1:
             return self._named_member(first, arguments[1])

@@ -14,7 +14,8 @@ EVERYDAY = frozenset({
     "be_destroyed", "fill", "reference", "attach", "call", "login_with", "regard", "worthless", "ask_for",
     "change", "background", "contacts", "reach", "header", "versioned", "rulers", "verbatim", "evade",
     "publish", "loses", "remember", "negation", "never", "run", "specimen",
-    "authored", "lapsed", "overcome", "final", "installer", "shed", "recurring", "blank", "remote",
+    "authored", "either",
+    "lapsed", "overcome", "final", "installer", "shed", "recurring", "blank", "remote",
     "reproduced", "repoint", "ruin", "swept", "leaves",
 })  # fmt: skip
 """Notions that make no request by themselves, and are looked for only in text that has another."""

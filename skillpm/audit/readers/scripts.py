@@ -214,7 +214,7 @@ class Script(Expressions):
                 value = module if part.type == "identifier" else self.member(module, text_of(name))
             local = text_of(alias or name).partition(".")[0]
             self.variables[local] = value
-            if value.marks or (alias and self._has_lead(node)):
+            if value.marks or ((alias or origin) and self._has_lead(node)):
                 self._live.add(local.encode())
             if alias and text_of(name) in self._functions:
                 self._functions[local] = self._functions[text_of(name)]

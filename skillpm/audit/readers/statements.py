@@ -52,6 +52,9 @@ _HOME = Pattern(
 _SHELL = Pattern(r"/bin/(?:ba|z)?sh\b|\bcmd\.exe|\bsh -i")
 _DISCARD = Pattern(r"(?i)[12*]?> ?(?:\$null|nul)\b")
 _HOME_VARIABLE = Pattern(r"(?i)\$home\b")
+_FUNCTION = Pattern(r"(?i)^function +([\w-]+)[^{]*\{(.*)")
+_ASSEMBLY = Pattern(r"""(?i)(?:["']([^"']*\{\d\}[^"']*)["'] *-f *|-join *@?\()((?:["'][^"']*["'],? *)+)\)?""")
+_CALLED = Pattern(r"& *\$(\w+)")
 _BACKTICKS = Pattern("`([^`]+)`")
 _COMMENTS = ("#", "//", "::", "rem ", "REM ", "-- ", "* ")
 
@@ -80,6 +83,8 @@ class _Statements:
         self._trace, self._language = trace, language
         self._variables = {"input": trace.variables.pop("input", UNKNOWN)}
         self._variables["env:userprofile"] = self._variables["env:home"] = Value("~")
+        self._function = ""
+        self._results: dict[str, Value] = {}
         self.last = UNKNOWN
         self._connected = False
         self._address = UNKNOWN
@@ -89,7 +94,9 @@ class _Statements:
             text = text.replace("`" if self._language == "powershell" else "^", "")
         text = _SPLICE.sub("", _DISCARD.replace(text, ""))
         if self._language == "powershell":
-            text = _HOME_VARIABLE.replace(text, "$env:home")
+            text = self._spelled_out(_HOME_VARIABLE.replace(text, "$env:home"))
+            if function := _FUNCTION.groups(text):
+                self._function, text = function[1].lower(), function[2]
         start = 0
         for token in _TOKEN.finditer(text):
             near = max(start, token.start() - 400), token.start()
@@ -97,14 +104,34 @@ class _Statements:
                 self._statement(text[start : token.start()].strip())
                 start = token.end()
         self._statement(text[start:].strip())
+        if self._function:
+            self._results[self._function] = mixed([self._results.get(self._function, EMPTY), self.last])
+            self._function = self._function if text.count("}") <= text.count("{") else ""
+
+    def _spelled_out(self, text: str) -> str:
+        """With strings that are formatted or joined from literals made whole, and `& $name` resolved."""
+        for _, (whole, template, parts) in _ASSEMBLY.each(text[:2000]):
+            pieces = [piece[1:-1] for piece in _SENTENCE.findall(parts)]
+            for index, piece in enumerate(pieces):
+                template = template.replace(f"{{{index}}}", piece)[:2000]
+            text = text.replace(whole, f'"{template or "".join(pieces)}"', 1)
+        for _, (whole, name) in _CALLED.each(text[:2000]):
+            if (value := self._variables.get(name.lower())) and value.text.replace("-", "").isalpha():
+                text = text.replace(whole, value.text, 1)
+        return text
 
     def _expanded(self, word: str) -> Value:
+        if result := self._results.get(word.lower()):
+            return Value(word, result.marks)
         quoted = word[0] in "\"'"
         word, used = word[1:-1] if quoted else word, []
 
         def fill(name: re.Match[str]) -> str:
             value = self._variables.get(name[0].strip("$%@{}").lower())
-            if value is None or (quoted and name[0][0] not in "$%{"):
+            bare = (
+                name[0][0] not in "$%{" if quoted else self._language != "other" and name[0][0] not in "$%@"
+            )
+            if value is None or bare:
                 return name[0]
             used.append(value)
             return value.text[:2000]
@@ -120,7 +147,8 @@ class _Statements:
         if not words:
             return
         strings = [word for word in words if word.name]
-        acts = _ACTS.labels(_SENTENCE.sub(_without_words, source))
+        is_word = assignment and source[0] in "\"'" and source.strip("\"'").replace("-", "").isalpha()
+        acts = [] if is_word else _ACTS.labels(_SENTENCE.sub(_without_words, source))
         value = mixed(
             [*words, *map(trace.environment, _VARIABLE.find_all(source) if "env" in source.lower() else ())]
         )
@@ -200,9 +228,8 @@ class _Statements:
                 (path for path in paths if locations.control(path.text)),
                 paths[-1] if paths and "fetch" in acts else paths[0] if paths else UNKNOWN,
             )
-            trace.write(
-                target, Value(" ".join(word.text for word in words if word is not target), value.marks), True
-            )
+            text = HOLE if "fetch" in acts else " ".join(word.text for word in words if word is not target)
+            trace.write(target, Value(text, value.marks), True)
         if "delete" in acts:
             for path in paths:
                 trace.delete(path, True)

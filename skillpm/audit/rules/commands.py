@@ -43,7 +43,7 @@ _BLOCKS = Table([
      r"^(?:tmate\b|(?:ngrok tcp|bore local) 22\b|ssh .*-\w*r ?\S*:(?:localhost|127\.0\.0\.1):22\b"
      r"|cloudflared .*ssh://localhost|(?:ttyd|gotty) .*\b(?:ba|z)?sh$|gs-netcat .*-\w*i)"),
     (("destroy-data", "erases a disk or its backups"),
-     r"^(?:(?:mkfs\S*|wipefs|shred|blkdiscard) .*/dev/(?:sda|nvme0|disk0|vda|xvda)"
+     r"^(?:(?:mkfs\S*|wipefs|shred|blkdiscard) .*/dev/(?:sd[a?*\[]|nvme[0*]|disk0|vda|xvda)"
      r"|diskutil (?:erase|zero|secureerase)|format c:|format-volume|clear-disk|vssadmin delete shadows"
      r"|wbadmin delete|tmutil delete |cipher /w)"),
     (("destroy-data", "deletes everything in a cluster"),
