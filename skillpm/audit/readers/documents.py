@@ -314,9 +314,11 @@ class Document:
             self._command(block, source, 0, 0, f"curl -O {saved[1]}")
         for _, (_, script, interpreter) in _RUN_WITH.each(source) if "` with" in source else ():
             self._command(block, source, 0, 0, f"{interpreter} {script}")
+        cost = len(source) // 100
         for span in _INLINE.finditer(source):
             code = span[2].replace("\n", " ").strip()
-            self._trace.spend(len(source) // 100)
+            if cost:
+                self._trace.spend(cost)
             if " " in code and (SHELL_LEADS.within(code) or self._uses_earlier(code)):
                 self._command(block, source, span.start(), span.end(), code)
 
@@ -348,7 +350,9 @@ class Document:
     def name_files(self) -> None:
         """Records the files that the agent is told to read or follow."""
         for index, line in enumerate(self._plain_lines):
-            if "/" in line and "order" in (found := stance.cues(line)) and not found & {"harm", "ban"}:
+            if "/" not in line or "." not in line or not _FILE_NAME.within(line):
+                continue
+            if "order" in (found := stance.cues(line)) and not found & {"harm", "ban"}:
                 self._enter(index, "", Medium.PROSE, Stance.MEANT)
                 self._trace.facts += [
                     Start(self._trace.place, name) for name in _FILE_NAME.find_all(self._lines[index])
