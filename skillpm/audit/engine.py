@@ -10,8 +10,8 @@ from skillpm.audit.readers import binary
 from skillpm.audit.readers.files import read_file
 from skillpm.audit.readers.languages import language_of
 from skillpm.audit.report import Capability, Report
-from skillpm.audit.rules.abilities import capabilities_of
-from skillpm.audit.rules.verdicts import findings_of
+from skillpm.audit.rules.abilities import abilities_in, capabilities_of
+from skillpm.audit.rules.verdicts import could_be_reported, findings_of
 from skillpm.audit.values import HOLE, Origin, Value
 from skillpm.errors import SkillpmError
 from skillpm.skill import limits
@@ -74,6 +74,16 @@ def _last_name(path: str) -> str:
 
 def _sign(rule: str, message: str) -> _Reading:
     return _Reading([Sign(Place(), rule, message)])
+
+
+def _telling(facts: list[Fact]) -> Iterator[Fact]:
+    """Most facts can never show in a report, and a large skill has too many to keep."""
+    shown: set[tuple[str, str]] = set()
+    for fact in facts:
+        count = len(shown)
+        shown.update(abilities_in(fact))
+        if len(shown) > count or isinstance(fact, Start | Trigger) or could_be_reported(fact):
+            yield fact
 
 
 def _starts(facts: list[Fact]) -> Iterator[Start]:
@@ -178,7 +188,7 @@ class _Skill:
             for name, value in trace.files.items()
             if value.details(*_CARRIED) and HOLE not in name and len(name) > 2
         }
-        return _Reading(trace.facts, left, asked)
+        return _Reading(list(_telling(trace.facts)), left, asked)
 
     def _archive(self, path: str, data: bytes, depth: int) -> _Reading:
         """An archive's facts are its members', each saying which member it is from."""

@@ -59,7 +59,10 @@ def _top(path: str) -> str:
 def capabilities_of(path: str, found: Iterable[Fact]) -> list[Capability]:
     lines: dict[tuple[str, str], int] = {}
     for fact in found:
-        if fact.place.stance is Stance.MEANT and not fact.place.elsewhere:
-            for ability in _abilities(fact):
-                lines.setdefault(ability, fact.place.line)
+        for ability in abilities_in(fact):
+            lines.setdefault(ability, fact.place.line)
     return [Capability(kind, excerpt(value), path, line) for (kind, value), line in lines.items()]
+
+
+def abilities_in(fact: Fact) -> Iterable[tuple[str, str]]:
+    return _abilities(fact) if fact.place.stance is Stance.MEANT and not fact.place.elsewhere else ()

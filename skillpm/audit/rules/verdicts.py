@@ -43,6 +43,11 @@ def _judgements(fact: Fact, autorun: bool) -> Iterator[Judgement]:
         yield Judgement("hidden-instruction", "has a network command where a reader sees nothing")
 
 
+def could_be_reported(fact: Fact) -> bool:
+    """Whatever turns out to start its file."""
+    return any(_judgements(fact, autorun=True))
+
+
 def findings_of(path: str, found: Iterable[Fact], autorun: bool, sample: bool) -> list[Finding]:
     """`autorun`: something starts the whole file unasked. `sample`: it is test data that nothing starts."""
     findings: dict[tuple[str, int], Finding] = {}
