@@ -38,7 +38,7 @@ def install_skillpm() -> Path:
         with tempfile.TemporaryDirectory() as wheels:
             _quietly(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", wheels, CHECKOUT)
             _quietly(python, "-m", "pip", "uninstall", "--yes", "skillpm")
-            _quietly(python, "-m", "pip", "install", *Path(wheels).iterdir())
+            _quietly(python, "-m", "pip", "install", *(f"{wheel}[mcp]" for wheel in Path(wheels).iterdir()))
         stamp.touch()
     return venv / "bin" / "skill"
 

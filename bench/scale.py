@@ -117,6 +117,12 @@ def measures(skill: Path, size: str, root: Path, network: Network) -> Iterator[t
     )
     shutil.move(copies, project)
     yield run("import --yes", "empty cache", installed=len(names))
+    yield run(f"run {FIRST} --dry-run")
+    yield "`test`, finding no cases", machine.run(project, [skill, "test"], codes=(2,))
+    yield run("serve", "start and end")
+    yield run("init fresh")
+    (project / "sources.txt").write_text(f"{SOURCE}\n")
+    yield run("index build sources.txt --output index")
 
 
 def main() -> None:
