@@ -15,6 +15,7 @@ import click
 from skillpm import __version__
 from skillpm.cli import output
 from skillpm.cli.console import console
+from skillpm.cli.interrupts import guard_imports
 from skillpm.errors import SkillpmError, did_you_mean
 
 # Each name is a module of `skillpm.cli.commands` with a `command` in it.
@@ -163,6 +164,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    guard_imports()
     # Most of what a command allocates lives until it ends, so frequent collections find nothing.
     gc.set_threshold(200_000)
     # A thread that has just heard from a server should not wait 5 ms for one that imports or audits.
