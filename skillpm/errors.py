@@ -37,11 +37,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     # Two swapped letters are too much of a short name for that.
     near = near or [choice for choice in by_folded if sorted(choice) == sorted(folded)][:3]
     near = near or sorted(choice for choice in by_folded if folded and folded in choice)[:3]
-    # A slip in the first word of a longer name, such as `clade` for `claude-code`.
-    starts = (
-        get_close_matches(folded, {choice.partition("-")[0] for choice in by_folded}, 1, 0.8)
-        if not near
-        else []
-    )
-    near = near or sorted(choice for choice in by_folded if choice.partition("-")[0] in starts)[:3]
+    if not near:
+        # A slip in the first word of a longer name, such as `clade` for `claude-code`.
+        starts = get_close_matches(folded, {choice.partition("-")[0] for choice in by_folded}, 1, 0.8)
+        near = sorted(choice for choice in by_folded if choice.partition("-")[0] in starts)[:3]
     return f"Did you mean {' or '.join(repr(by_folded[choice]) for choice in near)}? " if near else ""

@@ -86,10 +86,10 @@ class Inspector:
 
     def first_named(self, name: str) -> Candidate | None:
         """One copy. A locked skill is looked for where it belongs, which spares reading all the others."""
-        pin = self.project.pins.get(folder_name(name))
-        for folder in agent_folders(self.project) if pin else ():
-            if pin and (folder / pin.name).is_dir():
-                for target in installed_target(folder / pin.name):
+        if pin := self.project.pins.get(folder_name(name)):
+            places = (folder / pin.name for folder in agent_folders(self.project))
+            for place in filter(Path.is_dir, places):
+                for target in installed_target(place):
                     return Candidate(pin.name, target, "managed", pin)
         return next(self.named(name), None)
 

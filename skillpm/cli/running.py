@@ -9,7 +9,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from skillpm.cli.options import F
-from skillpm.project.scope import Scope, global_scope, project_scope
+from skillpm.project.scope import scope_to_read
 from skillpm.reporter import Reporter
 
 if TYPE_CHECKING:
@@ -46,12 +46,7 @@ def open_library(is_global: bool, reporter: Reporter, flags: Mapping[str, Any]) 
         # Skills run in sessions of their own, so they must be ended on the way out.
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
-    return Library.open(_scope(is_global), reporter, flags)
-
-
-def _scope(is_global: bool) -> Scope:
-    """Agents often start a server in the home folder, where the global skills are the ones meant."""
-    return (None if is_global else project_scope()) or global_scope()
+    return Library.open(scope_to_read(is_global), reporter, flags)
 
 
 def complete_target(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -61,7 +56,7 @@ def complete_target(context: click.Context, _: click.Parameter, typed: str) -> l
     from skillpm.runtime.triggers import completions
 
     try:
-        scope, quiet = _scope(bool(context.params.get("is_global"))), Reporter()
+        scope, quiet = scope_to_read(bool(context.params.get("is_global"))), Reporter()
         skills = Places(scope, load_settings(scope, quiet), quiet).skills()
         words = completions((found.skill for found in skills), typed)
     except (SkillpmError, OSError):

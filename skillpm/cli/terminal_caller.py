@@ -2,9 +2,7 @@
 
 import json
 
-import click
-
-from skillpm.cli import output
+from skillpm.cli import output, prompts
 from skillpm.cli.console import console
 from skillpm.cli.streaming import Stream
 from skillpm.runtime.outcome import Caller, Outcome, Question, Status
@@ -26,7 +24,7 @@ class TerminalCaller(Caller):
             self._console.note(f"{text} yes")
             return True
         self._console.clear()
-        return click.confirm(output.clean(text), err=True) if output.is_interactive() else None
+        return prompts.agrees(text, default=False) if output.is_interactive() else None
 
     def show(self, text: str) -> None:
         self._console.clear()

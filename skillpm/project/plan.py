@@ -271,8 +271,7 @@ def _in_the_way(
         if options.locked
         else "this would replace or delete your files"
     )
-    hint = "`skill diff --local` shows edits; --force moves these folders to a backup and goes on."
-    if options.can_merge:
-        hint = hint.replace("; ", "; --merge carries them into the new version; ")
+    merging = "--merge carries them into the new version; " if options.can_merge else ""
+    hint = f"`skill diff --local` shows edits; {merging}--force moves these folders to a backup and goes on."
     error = CheckFailed(message, hint, details)
     return failed({name: error for name, _, _ in conflicts.values()}, wanted.pins)

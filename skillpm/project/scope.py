@@ -54,6 +54,11 @@ def project_scope() -> Scope | None:
     return Scope(here)
 
 
+def scope_to_read(is_global: bool) -> Scope:
+    """In the home folder, where agents often start a server, the global skills are the ones meant."""
+    return (None if is_global else project_scope()) or global_scope()
+
+
 def find_scope(is_global: bool) -> Scope:
     scope = global_scope() if is_global else project_scope()
     if scope is None:

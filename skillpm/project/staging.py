@@ -43,7 +43,7 @@ class Stage:
         try:
             if isinstance(content, Tree):
                 _check_length(content, target)
-                _write_tree(content, staged)
+                write_tree(content, staged)
             elif isinstance(content, Saved):
                 disk.copy_as_it_is(str(content.path), staged)
             elif content is not None:
@@ -146,7 +146,7 @@ def _write_link(link: str, staged: str, target: Path) -> None:
         raise
 
 
-def _write_tree(tree: Tree, folder: str) -> None:
+def write_tree(tree: Tree, folder: str) -> None:
     os.mkdir(folder)
     made = {""}
     for path, file in tree.items():

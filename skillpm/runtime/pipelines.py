@@ -106,12 +106,12 @@ class PipelineRun:
                 values = {name: as_text(self._value(name)) for name in step.command.variables}
                 planned.append({"type": "shell", "command": step.command.template, "values": values})
             elif isinstance(step, PromptStep):
-                planned += [
-                    {"type": "prompt", "messages": self._messages(text)} for text in self._prompts(step)
-                ]
-                if step.chunking and step.chunking.combine and len(self._prompts(step)) > 1:
-                    text = self._render(step.chunking.combine, RESULTS, "<the answers for each piece>")
-                    planned.append({"type": "prompt", "messages": self._messages(text)})
+                prompts = self._prompts(step)
+                if step.chunking and step.chunking.combine and len(prompts) > 1:
+                    prompts.append(
+                        self._render(step.chunking.combine, RESULTS, "<the answers for each piece>")
+                    )
+                planned += [{"type": "prompt", "messages": self._messages(text)} for text in prompts]
             else:
                 planned.append({"type": "skill", "skill": step.skill, "values": self._inputs(step)})
             self._values |= dict.fromkeys(_outputs(step), f"<output of step {number}>")

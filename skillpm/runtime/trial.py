@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillpm.errors import SkillpmError
 from skillpm.project.scope import Scope
+from skillpm.project.staging import write_tree
 from skillpm.reporter import Reporter
 from skillpm.runtime.library import Library
 from skillpm.runtime.outcome import explanation
@@ -28,10 +29,7 @@ def failures_of(name: str, tree: Tree, scope: Scope, reporter: Reporter | None =
             skill, _ = prepare(read_skill(tree, name), folder, tree, pin.skill if pin else "")
         except SkillpmError as error:
             return ["; ".join(explanation(error))]
-        for path, file in tree.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(file.read())
-            (folder / path).chmod(0o755 if file.executable else 0o644)
+        write_tree(tree, str(folder))
         with Runner(library.settings, library.find, reporter) as runner:
             tester = Tester(
                 runner, cache(lambda: [other for other in library.usable() if other.name != name])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pyromark
 
-from skillpm.skill.frontmatter import parse_document
+from skillpm.skill.frontmatter import body_of
 from skillpm.skill.model import DEFINITIONS, Skill
 from skillpm.skill.paths import is_use_artifact
 from skillpm.skill.tree import Tree
@@ -90,7 +90,7 @@ def line_of(text: str, offset: int) -> int:
 
 
 def _parse(text: str) -> Page:
-    start = len(text) - len(parse_document(text).body)
+    start = len(text) - len(body_of(text))
     body = "\n" * text.count("\n", 0, start) + text[start:]
     data = body.encode()
     line_starts = list(accumulate((len(line) + 1 for line in data.split(b"\n")), initial=0))

@@ -12,7 +12,7 @@ from skillpm.project.agents import UNIVERSAL, all_agents, default_agents
 from skillpm.project.plan import Options, Plan
 from skillpm.project.project import Project, load_project
 from skillpm.project.resolve import Pick
-from skillpm.project.scope import find_scope, global_scope, project_scope
+from skillpm.project.scope import find_scope, scope_to_read
 from skillpm.project.targets import named_targets
 from skillpm.skill.paths import folder_name, is_folder_name
 from skillpm.sources.cache import Cache
@@ -74,7 +74,7 @@ def command(
       skill add obra/superpowers@^4 --all
     """
     yes = yes or take_all
-    scope = (project_scope() or global_scope()) if only_list and not is_global else find_scope(is_global)
+    scope = scope_to_read(is_global) if only_list else find_scope(is_global)
     project = load_project(scope, console())
     targets = named_targets(scope, agents, folders)
     consent = consent_from(allow, may_ask=not yes and not dry_run)

@@ -22,7 +22,7 @@ from skillpm.cli.formats.rules import explain_rule
 from skillpm.cli.formats.sarif import print_sarif
 from skillpm.errors import SkillpmError, did_you_mean
 from skillpm.project.project import load_project
-from skillpm.project.scope import global_scope, project_scope
+from skillpm.project.scope import scope_to_read
 from skillpm.skill.paths import folder_name
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher
@@ -71,7 +71,7 @@ def command(
     if explain:
         explain_rule(explain, _RULES, format_ == "json")
         return
-    project = load_project((None if is_global else project_scope()) or global_scope(), console())
+    project = load_project(scope_to_read(is_global), console())
     if base is not None and project.scope.is_global:
         raise click.UsageError("--base compares two versions of a project; run it in one, without --global.")
     with Fetcher(Cache(), console(), offline) as fetcher:

@@ -9,7 +9,7 @@ from skillpm.cli.outcome import description_at, pin_json, pin_label
 from skillpm.project.inventory import installed_skills, skill_at
 from skillpm.project.lock import Pin
 from skillpm.project.project import Project, look_at
-from skillpm.project.scope import global_scope, project_scope
+from skillpm.project.scope import scope_to_read
 from skillpm.project.targets import Folders, named_targets
 from skillpm.project.verify import verify
 
@@ -45,7 +45,7 @@ def command(agents: tuple[str, ...], form: str, is_global: bool, as_json: bool) 
       skill list
       skill list --global --agent claude-code
     """
-    scope = (None if is_global else project_scope()) or global_scope()
+    scope = scope_to_read(is_global)
     rows = look_at(scope, console(), _rows)
     if agents:
         folders = set(Folders(scope, ()).of(named_targets(scope, agents)))

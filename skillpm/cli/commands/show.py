@@ -17,7 +17,7 @@ from skillpm.cli.findings import print_findings, report_json
 from skillpm.errors import CheckFailed, SkillpmError, did_you_mean
 from skillpm.project.gate import allowed_rules
 from skillpm.project.project import load_project
-from skillpm.project.scope import global_scope, project_scope
+from skillpm.project.scope import global_scope, scope_to_read
 from skillpm.skill.paths import is_use_artifact
 from skillpm.sources.cache import Cache
 from skillpm.sources.fetcher import Fetcher
@@ -90,7 +90,7 @@ def command(
 
 def _find(subject: str, name: str | None, is_global: bool, fetcher: Fetcher) -> tuple[Inspector, Candidate]:
     """A bare name means the project's skill, else the user's, else a folder."""
-    scopes = dict.fromkeys([(None if is_global else project_scope()) or global_scope(), global_scope()])
+    scopes = dict.fromkeys([scope_to_read(is_global), global_scope()])
     inspectors = [Inspector(load_project(scope, console()), fetcher) for scope in scopes]
     if is_bare_name(subject):
         for inspector in inspectors:

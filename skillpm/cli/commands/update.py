@@ -102,8 +102,8 @@ def _print_result(outcome: Outcome, accounts: Mapping[str, Account], as_json: bo
         for finding in review.report.findings:
             if finding.rule == "new-power" and finding.approved:
                 console().say(f"Allowed: {name} {finding.message}")
-    more = {name: account_json(account) for name, account in accounts.items()}
     if as_json:
+        more = {name: account_json(account) for name, account in accounts.items()}
         skills = [skill | more.get(skill["name"], {}) for skill in skills_json(outcome)]
         output.print_json({"skills": skills, "dry_run": dry_run})
     else:
